@@ -1,6 +1,14 @@
 """A Protocol for each role, and the frozen values that components exchange."""
 
 from omni_core.contracts.component import Component, Every, Frontend
+from omni_core.contracts.desktop import (
+    Box,
+    Cameras,
+    ComputerGrant,
+    ComputerStep,
+    Desktop,
+    GrantEnded,
+)
 from omni_core.contracts.gate import Confirmation, Confirmer, Effect, Receipt
 from omni_core.contracts.hearing import (
     FRAME_SAMPLES,
@@ -81,11 +89,16 @@ __all__ = [
     "OWNER",
     "SPEAKING_RATE",
     "Audio",
+    "Box",
+    "Cameras",
     "Component",
+    "ComputerGrant",
+    "ComputerStep",
     "Confirmation",
     "Confirmer",
     "ContextUse",
     "Delta",
+    "Desktop",
     "Done",
     "EchoCanceller",
     "EchoFilter",
@@ -99,6 +112,7 @@ __all__ = [
     "Frontend",
     "Gpu",
     "GpuNeed",
+    "GrantEnded",
     "Heard",
     "Hints",
     "Illustrated",
