@@ -246,6 +246,7 @@ class Calls:
         outbox: Outbox,
     ) -> None:
         self.settings = hearing.settings
+        self.addressee = hearing.addressee
         self.active: list[Call] = []
         self._pipeline = pipeline
         self._hearing = hearing

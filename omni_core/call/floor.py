@@ -92,7 +92,8 @@ class Floor:
         return reply
 
     def _asked(self, options: CallOptions, *newest: Message) -> Prompt:
-        messages = (*options.prompt.messages, *self.conversation.messages, *newest)
+        history = self.conversation.messages if options.with_history else ()
+        messages = (*options.prompt.messages, *history, *newest)
         return attrs.evolve(options.prompt, messages=messages, conversation=self.conversation.id)
 
     def _begin(self, turn: Turn, stopwatch: Stopwatch, options: CallOptions) -> Reply:

@@ -34,6 +34,7 @@ class CallOptions:
     mode: Mode = "always"
     voice: Voice | None = Voice()  # None: replies are text
     prompt: Prompt = Prompt(())  # instructions, tools and sampling; the history is appended
+    with_history: bool = True  # False: a reply is made from `prompt` alone
     tools: ToolAccess | None = None  # use the profile's tools, and speak the outbox's announcements
     language: str | None = None
     auto_reply: bool = True  # False: speech only enters history, until `respond`

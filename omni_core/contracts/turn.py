@@ -1,6 +1,6 @@
 """What a frontend asks of a turn, and the events that it gets back."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Literal, Protocol, TypeAlias
 
 import attrs
@@ -65,6 +65,7 @@ class Turn:
     require_speech: bool = False  # attached audio with no words in it gets no reply
     tools: ToolAccess | None = None
     recital: str | None = None  # the reply, word for word, in place of the model's
+    overheard: Callable[[str], Awaitable[bool]] | None = None  # whether heard words get no reply
 
 
 @attrs.frozen
@@ -107,7 +108,7 @@ class ToolFinished:
 
 @attrs.frozen
 class Done:
-    reason: FinishReason | Literal["no_speech"] = "stop"
+    reason: FinishReason | Literal["no_speech", "overheard"] = "stop"
     usage: Usage = Usage()
     timings: Mapping[str, float] = attrs.Factory(dict)  # seconds from the turn's start, by stage
     steps: tuple[Message, ...] = ()  # calls and results, for history to keep before the reply

@@ -131,6 +131,8 @@ class Pipeline:
             if wordless and (turn.require_speech or not prompt.messages[-1].content):
                 self.sounds.note(*whose, heard.sound)
                 return Done("no_speech")
+            if turn.overheard and heard.text and await turn.overheard(heard.text):
+                return Done("overheard")
         sounds = self.sounds.waiting(*whose) if turn.live or (heard and heard.text) else []
         prompt = with_sounds(prompt, sounds)
 

@@ -25,6 +25,8 @@ from omni_core.contracts import (
 )
 
 MAX_SPOKEN_LETTERS = 8192
+# Why a turn may end before the language model, each with the adapter's name for it.
+SKIPPED = {"no_speech": "required_speech_not_found", "overheard": "speech_addressed_elsewhere"}
 
 Tell = Callable[[TurnEvent], Awaitable[None]]
 

@@ -12,8 +12,10 @@ import ollama
 import openai
 import PIL.Image
 import pytest
+from omni_api_http.ollama import events as adapter_events
+from rigs.room import Ahead
 
-from omni_core.contracts import Sampling, TextDelta, ThinkingDelta, ToolCall
+from omni_core.contracts import Finish, Sampling, TextDelta, ThinkingDelta, ToolCall, Usage
 from omni_core.errors import EngineError
 from omni_core.testing import silence, tone
 
@@ -306,3 +308,39 @@ def test_a_partial_profile_serves_what_it_can(serving, made):
         for reply in (server.chat(), server.http.post("/v1/audio/speech", json={"input": "Hi."})):
             assert reply.status_code == 422
             assert "This profile cannot" in reply.text
+
+
+@pytest.mark.parametrize(
+    ("said", "engaged", "addressee"),
+    [("Come here dear.", False, "other"), ("Hello.", False, "self"), ("Oh dear.", True, None)],
+)
+def test_speech_for_someone_else_gets_no_reply(serving, made, said, engaged, addressee):
+    with serving(given=[Ahead()]) as server:
+        server.transcriber.text = said
+        audio = {"audios": [made.b64(made.wav(tone(1)))]}
+        omni = {"require_speech": True, "live_engaged": engaged}
+        reply = server.chat("", audio, omni=omni, speech_mode="always").json()
+    assert reply["adapter"].get("speech_addressee") == addressee
+    assert (
+        bool(reply["message"]["content"]) == bool(server.language.prompts) == (addressee != "other")
+    )
+    if addressee == "other":
+        assert reply["adapter"]["tts_skipped_reason"] == "speech_addressed_elsewhere"
+
+
+def test_a_silent_adapter_stream_is_kept_alive(server, monkeypatch):
+    monkeypatch.setattr(adapter_events, "PROGRESS_EVERY_S", 0.01)
+    server.language.seconds_per_token = 0.1
+    events = server.events()
+    assert {"type": "progress", "stage": "language"} in events
+    assert events[-1]["type"] == "final"
+
+
+def test_a_guest_is_not_told_how_much_of_a_prompt_was_cached(server):
+    server.language.reply = [TextDelta("Hi."), Finish("stop", Usage(9, 7, 1))]
+    guest = server.openai.with_options(api_key=server.tokens.add("guest"))
+    owner_sees, guest_sees = (
+        client.chat.completions.create(model="m", messages=HELLO).usage.prompt_tokens_details
+        for client in (server.openai, guest)
+    )
+    assert (owner_sees.cached_tokens, guest_sees.cached_tokens) == (7, 0)

@@ -252,3 +252,51 @@ def test_a_browser_gives_its_token_as_a_subprotocol(server):
         assert socket.subprotocol == "realtime"
         assert "Sec-WebSocket-Extensions" not in socket.response.headers  # no compression
         assert json.loads(socket.recv())["type"] == "session.created"
+
+
+def test_a_response_outside_the_conversation_runs_beside_one_inside_and_leaves_nothing(server):
+    server.speech.seconds_per_word = 1
+    server.language.reply = lambda p: "Weather." if "Classify" in p.messages[0].content else LONG
+    with server.call() as call:
+        write(call, "Is it raining?")
+        call.response.create()
+        inside = call.until("response.output_audio.delta")[-1].response_id
+        aside = {"conversation": "none", "output_modalities": ["text"], "metadata": {"a": "b"}}
+        call.response.create(response=aside | {"instructions": "Classify."})
+        events = call.until("response.done")
+        done = events[-1].response
+        assert (done.metadata, done.output[0].content[0].text) == ({"a": "b"}, "Weather.")
+        assert not [event for event in events if event.type.startswith("conversation.")]
+        assert history(server) == ["Is it raining?"]
+        call.response.cancel()
+        assert call.until("response.done")[-1].response.id == inside
+        call.response.create()
+        call.until("response.output_audio.delta")
+    assert "Weather." not in history(server)
+
+
+def test_a_response_outside_the_conversation_is_cancelled_by_its_id(server):
+    server.language.seconds_per_token = 30
+    with server.call() as call:
+        write(call, "Hi.")
+        call.response.create(response={"conversation": "none"})
+        call.response.cancel(response_id=call.until("response.created")[-1].response.id)
+        assert call.until("response.done")[-1].response.status == "cancelled"
+
+
+def test_input_replaces_the_history_for_one_response(server):
+    with server.call(output_modalities=["text"]) as call:
+        first, _ = write(call, "First."), write(call, "Second.")
+        new = {
+            "type": "message",
+            "role": "user",
+            "content": [{"type": "input_text", "text": "New."}],
+        }
+        call.response.create(response={"input": [{"type": "item_reference", "id": "absent"}]})
+        assert "No item" in call.until("error")[-1].error.message
+        call.response.create(response={"input": [{"type": "item_reference", "id": first}, new]})
+        call.until("response.done")
+        assert history(server) == ["First.", "New."]
+        call.response.create()
+        call.until("response.done")
+    assert history(server) == ["First.", "Second.", "This is a reply."]

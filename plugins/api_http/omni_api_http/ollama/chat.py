@@ -13,6 +13,7 @@ from omni_api_http.streams import LINES, json_stream
 from omni_api_http.wire import Json
 from omni_core.contracts import Confirmation, TextDelta, ThinkingDelta, ToolCall, TurnEvent
 from omni_core.errors import InvalidInput
+from omni_core.tasks import until
 
 
 async def chat(engines: Engines, body: OllamaChat) -> Json | None:
@@ -37,7 +38,8 @@ async def chat_events(engines: Engines, body: OllamaChat) -> None:
     job = await Job.read(engines, body, streamed=True)
     async with json_stream(LINES, on_error={"type": "error"}) as send:
         answer = Answer(events := AdapterEvents(job, send))
-        await job.run(engines, answer, portal.StreamConfirmer(events.confirmation))
+        confirmer = portal.StreamConfirmer(events.confirmation)
+        await until(events.keep_alive, lambda: job.run(engines, answer, confirmer))
         await events.finish(await _response(engines, body, job, answer, streamed=True))
 
 

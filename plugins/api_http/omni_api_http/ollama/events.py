@@ -2,6 +2,8 @@
 
 import itertools
 
+import anyio
+
 from omni_api_http import wire
 from omni_api_http.ollama import portal, replies
 from omni_api_http.ollama.job import Job
@@ -17,6 +19,8 @@ from omni_core.contracts import (
     TurnEvent,
 )
 from omni_core.media import to_pcm16
+
+PROGRESS_EVERY_S = 10.0
 
 
 class AdapterEvents:
@@ -59,6 +63,12 @@ class AdapterEvents:
             }
             data = to_pcm16(event.samples)
             await self._send({"type": "audio_delta", "audio": audio | {"data": data}})
+
+    async def keep_alive(self) -> None:
+        """A long prompt or tool call is silent, and proxies hang up on silence."""
+        while True:
+            await anyio.sleep(PROGRESS_EVERY_S)
+            await self._send({"type": "progress", "stage": "language"})
 
     async def confirmation(self, request: Confirmation) -> None:
         await self._send({"type": "confirmation", "confirmation": request})

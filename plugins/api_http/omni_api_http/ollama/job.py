@@ -71,6 +71,9 @@ class Job:
         live = streamed and omni.require_speech
         access = await portal.access(engines, body) if task == "chat" else None
         turn = Turn(prompt, exchange().caller, voice, live, omni.require_speech, access)
+        addressee = engines.maybe_calls and engines.maybe_calls.addressee
+        if addressee and omni.require_speech and not omni.live_engaged:
+            turn = attrs.evolve(turn, overheard=addressee.is_someone_else)
         return cls(task, turn, newest)
 
     @property

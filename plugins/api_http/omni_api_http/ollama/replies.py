@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import anyio
 
 from omni_api_http import wire
-from omni_api_http.answers import Answer
+from omni_api_http.answers import SKIPPED, Answer
 from omni_api_http.connections import exchange
 from omni_api_http.engines import Engines
 from omni_api_http.failures import ADAPTER_SCHEMA
@@ -87,7 +87,7 @@ async def message(answer: Answer) -> Json:
 
 def adapter(engines: Engines, job: Job, answer: Answer, *, streamed: bool) -> Json:
     voice, spoke = job.turn.voice, bool(answer.pcm)
-    wrote = job.writes and answer.done.reason != "no_speech"
+    wrote = job.writes and answer.done.reason not in SKIPPED
     stages = {"comprehension": job.has_media, "language": wrote, "tts": spoke}
     sent = [each for message in job.turn.prompt.messages for each in message.media]
     current = _modalities(job.newest.media)
@@ -119,8 +119,9 @@ def adapter(engines: Engines, job: Job, answer: Answer, *, streamed: bool) -> Js
         block["tts_blocks"], block["speech_locale"] = answer.phrases, voice.language
     elif voice:
         silent = "unresolved_tool_calls" if answer.calls else "empty_assistant_response"
-        no_speech = answer.done.reason == "no_speech"
-        block["tts_skipped_reason"] = "required_speech_not_found" if no_speech else silent
+        block["tts_skipped_reason"] = SKIPPED.get(answer.done.reason, silent)
+    if job.turn.overheard and answer.heard:
+        block["speech_addressee"] = "other" if answer.done.reason == "overheard" else "self"
     return wire.present(block)
 
 

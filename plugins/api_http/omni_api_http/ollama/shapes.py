@@ -54,6 +54,7 @@ class Omni(Shape):
     task: Task = "chat"
     include_audio_from_video: bool = True
     require_speech: bool = False
+    live_engaged: bool = True
 
 
 class Speech(Shape):

@@ -5,7 +5,7 @@ import time
 import anyio.to_thread
 
 from omni_api_http import wire
-from omni_api_http.answers import Answer
+from omni_api_http.answers import SKIPPED, Answer
 from omni_api_http.engines import Engines
 from omni_api_http.openai.shapes import Completion, audio_id
 from omni_api_http.streams import EVENTS, Send, json_stream
@@ -96,7 +96,7 @@ def _audio_identity(answer: Answer) -> Json:
 
 
 def _reason(answer: Answer) -> str:
-    return "stop" if answer.done.reason == "no_speech" else answer.done.reason
+    return "stop" if answer.done.reason in SKIPPED else answer.done.reason
 
 
 def _usage(usage: Usage) -> Json:

@@ -6,6 +6,8 @@ from msgspec import Meta
 
 from omni_api_http.wire import Json, Name, Shape
 
+MAX_ITEMS = 1000
+
 
 class Part(Shape):
     type: Literal["input_text", "input_audio", "input_image", "output_text", "output_audio"]
@@ -35,6 +37,17 @@ class OutputItem(Shape, tag="function_call_output"):
 
 
 Item = MessageItem | CallItem | OutputItem
+
+
+class Reference(Shape, tag="item_reference"):
+    id: Name
+
+
+class Placement(Shape):
+    """The fields of a response that say what it reads, and where it goes."""
+
+    conversation: Literal["auto", "none"] | None = None
+    input: Annotated[list[Item | Reference], Meta(max_length=MAX_ITEMS)] | None = None
 
 
 class Envelope(Shape):

@@ -7,14 +7,20 @@ import anyio.to_thread
 from omni_api_http import tools, wire
 from omni_api_http.attachments import Attachments
 from omni_api_http.engines import Engines
-from omni_api_http.realtime.client_events import CallItem, Item, OutputItem, Part
+from omni_api_http.realtime.client_events import (
+    MAX_ITEMS,
+    CallItem,
+    Item,
+    OutputItem,
+    Part,
+    Reference,
+)
 from omni_api_http.realtime.config import Format
 from omni_api_http.wire import Json
 from omni_core.contracts import Audio, Hints, Image, Message, ToolCall
 from omni_core.errors import InvalidInput, TooLarge
 from omni_core.turn import Conversation, Entry, check_sight, new_id
 
-MAX_ITEMS = 1000
 MAX_HISTORY_BYTES = 32 << 20
 
 
@@ -72,6 +78,20 @@ def insert(conversation: Conversation, entry: Entry, after: str | None) -> str |
         at = 0 if after == "root" else entries.index(find(conversation, after)) + 1
     entries.insert(at, entry)
     return entries[at - 1].id if at else None
+
+
+async def to_messages(
+    given: list[Item | Reference], conversation: Conversation, format: Format, engines: Engines
+) -> tuple[Message, ...]:
+    messages = [
+        find(conversation, item.id).message
+        if isinstance(item, Reference)
+        else await to_message(item, format, engines)
+        for item in given
+    ]
+    if sum(map(_size, messages)) > MAX_HISTORY_BYTES:
+        raise TooLarge("The response's input is too large. Give it fewer items.")
+    return tuple(messages)
 
 
 async def to_message(item: Item, format: Format, engines: Engines) -> Message:

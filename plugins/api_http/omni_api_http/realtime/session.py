@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import cast
 
 import anyio
+import attrs
 import msgspec
 import numpy as np
 from anyio.abc import TaskGroup
@@ -17,13 +18,14 @@ from omni_api_http.engines import Engines
 from omni_api_http.failures import Refused, failure
 from omni_api_http.realtime import client_events as client
 from omni_api_http.realtime import items
+from omni_api_http.realtime.asides import Asides
 from omni_api_http.realtime.config import Config
 from omni_api_http.realtime.response import event
 from omni_api_http.realtime.translator import Translator
 from omni_api_http.wire import Json
 from omni_core.call import Call
 from omni_core.contracts import HEARING_RATE
-from omni_core.errors import InvalidInput, Unsupported
+from omni_core.errors import InvalidInput
 from omni_core.media import Resampler
 from omni_core.tasks import task_group
 from omni_core.turn import Entry, new_id
@@ -38,15 +40,18 @@ async def serve_realtime(engines: Engines, admission: Admission) -> None:
         async with opened as call, task_group() as tasks:
             offered = "realtime" in websocket.requested_subprotocols
             await websocket.accept(subprotocol="realtime" if offered else None)
-            await Session(call, config, engines, tasks).run()
+            await Session(call, config, engines, admission, tasks).run()
 
 
 class Session:
-    def __init__(self, call: Call, config: Config, engines: Engines, tasks: TaskGroup) -> None:
+    def __init__(
+        self, call: Call, config: Config, engines: Engines, admission: Admission, tasks: TaskGroup
+    ) -> None:
         self._call = call
         self._engines = engines
         self._tasks = tasks
         self._translator = Translator(config)
+        self._asides = Asides(engines, admission, self._send)
         self._resampler = Resampler(config.audio.input.format.hertz, HEARING_RATE)
         self._id = new_id("sess")
         self._numbers = itertools.count(1)
@@ -137,8 +142,8 @@ class Session:
                 cut = msgspec.structs.asdict(asked)
                 return [event("conversation.item.truncated", **cut, content_index=0)]
             case client.Respond():
-                self._respond(asked.response or {})
-            case client.Cancel():
+                await self._respond(asked.response or {})
+            case client.Cancel() if not self._asides.cancel(asked.response_id):
                 active = translator.response
                 if not active or asked.response_id not in (None, active.id):
                     raise Refused(400, "response_cancel_not_active", "No such response is active.")
@@ -162,14 +167,23 @@ class Session:
             await self._refuse(empty, event_id)
         self._committing.release()
 
-    def _respond(self, changes: Json) -> None:
-        if changes.get("conversation") not in (None, "auto") or changes.get("input") is not None:
-            raise Unsupported("A response outside the conversation needs /v1/chat/completions.")
+    async def _respond(self, changes: Json) -> None:
+        placed, config = wire.convert(changes, client.Placement), self._config.updated(changes)
+        options, aside = config.options(self._engines), placed.conversation == "none"
+        if aside or placed.input is not None:
+            history, format = self._call.conversation, config.audio.input.format
+            given = history.messages
+            if placed.input is not None:
+                given = await items.to_messages(placed.input, history, format, self._engines)
+            prompt = attrs.evolve(options.prompt, messages=(*options.prompt.messages, *given))
+            options = attrs.evolve(options, prompt=prompt, with_history=False)
+        if aside:
+            await self._tasks.start(self._asides.run, config, changes.get("metadata"), options)
+            return
         if self._call.replying:
             code = "conversation_already_has_active_response"
             raise Refused(400, code, "A response is in progress. Wait for it, or cancel it.")
-        config = self._config.updated(changes)
-        self._call.respond(config.options(self._engines))
+        self._call.respond(options)
         self._translator.asked = config, changes.get("metadata")
 
     def _describe(self, kind: str) -> Json:
