@@ -62,3 +62,14 @@ def program():
         return None
 
     return find
+
+
+@pytest.fixture(scope="session")
+def gnome(program):
+    """One headless GNOME Shell for the whole run."""
+    from rigs.gnome import ROOT, Gnome
+
+    program("bwrap")
+    program(f"{ROOT}/usr/bin/gnome-shell")  # `sudo .ci/gnome-root` builds it
+    with Gnome() as session:
+        yield session
