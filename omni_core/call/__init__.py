@@ -16,7 +16,7 @@ from omni_core.call.events import (
     Transcribed,
 )
 from omni_core.call.hearing import Hearing
-from omni_core.call.settings import CallOptions, CallSettings, Mode
+from omni_core.call.settings import CallOptions, CallSettings, Mode, Shortcut
 
 __all__ = [
     "Call",
@@ -32,6 +32,7 @@ __all__ = [
     "ReplyAudible",
     "ReplyEnded",
     "ReplyStarted",
+    "Shortcut",
     "SpeechStarted",
     "SpeechStopped",
     "State",

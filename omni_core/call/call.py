@@ -133,6 +133,10 @@ class Call:
         stopwatch = Stopwatch(anyio.current_time())
         floor.commit(floor.draft(stopwatch, options))
 
+    def say(self, text: str, *, untrusted: bool = False) -> None:
+        """Speak these words now, in place of any reply."""
+        self._floor.recite(text, untrusted)
+
     def cancel(self) -> None:
         """Stop the reply. History keeps what was played."""
         self._floor.end_reply("cancelled")

@@ -162,6 +162,10 @@ class Listener:
             elif not reason and (command := self._command(text)):
                 await silence(COMMAND_S)
                 self._obey(command)
+            elif not reason and (find := self._floor.options.shortcuts) and (found := find(text)):
+                await silence(found.wait_s)
+                self._obey("stop")
+                found.act()
             elif reason or (reason := await self._overheard(text, called)):
                 await silence(DISMISS_S)
                 self._ignore(reason)

@@ -1,5 +1,6 @@
 """The profile's [call] table, and what a frontend may choose for one call."""
 
+from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 import attrs
@@ -28,6 +29,14 @@ class CallSettings:
 
 
 @attrs.frozen
+class Shortcut:
+    """Words that a frontend deals with itself. They get no reply, and do not enter history."""
+
+    act: Callable[[], object]
+    wait_s: float = 0.3  # of silence first, in which the words may yet go on
+
+
+@attrs.frozen
 class CallOptions:
     """A frontend may replace these at any time. They apply from the next turn."""
 
@@ -40,6 +49,7 @@ class CallOptions:
     auto_reply: bool = True  # False: speech only enters history, until `respond`
     barge_in: bool = True  # False: speech during a reply waits for its end
     voice_controls: bool = False  # obey "mute" and "go to sleep"; the frontend can undo them
+    shortcuts: Callable[[str], Shortcut | None] | None = None  # asked at each pause; must not act
     cancel_echo: bool = False  # the frontend reports what it plays; fixed when the call opens
     audible: bool = True  # False while there is no loudspeaker: announcements then wait
     wait_s: float | None = None  # a fixed silence that ends a turn, whatever was said

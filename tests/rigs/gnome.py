@@ -18,7 +18,6 @@ from dbus_fast import DBusError, Message, MessageType, PropertyAccess, Variant
 from dbus_fast.aio import MessageBus
 from dbus_fast.service import ServiceInterface, dbus_property
 from PIL import Image
-
 from rigs.process import wait_until
 
 ROOT = Path("/var/cache/omni-tests/gnome")

@@ -53,7 +53,8 @@ class ToolLoop:
         self.language = language
 
     def has(self, name: str, access: ToolAccess | None) -> bool:
-        return bool(access and name in self.gate.tools and name in (access.allowed or (name,)))
+        allowed = access and (access.allowed is None or name in access.allowed)
+        return bool(allowed and name in self.gate.tools)
 
     async def take(
         self, turn: Turn, prompt: Prompt, complete: Callable[[Prompt], Prompt], stage: Stage
