@@ -2,6 +2,7 @@
 
 from omni_core.compute.engine_side import Interrupted, interrupt_requested, return_freed_memory
 from omni_core.compute.governor import Demand, Governor, GovernorSettings
+from omni_core.compute.on_demand import OnDemand
 from omni_core.compute.residency import GpuSettings, Residency
 from omni_core.compute.scheduler import Lane, Scheduler, current_lane, in_lane
 from omni_core.compute.service import Compute, ComputeSettings
@@ -16,6 +17,7 @@ __all__ = [
     "GpuSettings",
     "Interrupted",
     "Lane",
+    "OnDemand",
     "Residency",
     "Scheduler",
     "Worker",

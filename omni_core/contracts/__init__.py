@@ -54,6 +54,7 @@ from omni_core.contracts.media import (
     Samples,
     Video,
 )
+from omni_core.contracts.reading import TextLine, TextReader
 from omni_core.contracts.speech import Loudspeaker, Phrase, Speech, Voice
 from omni_core.contracts.tools import (
     Embedder,
@@ -139,6 +140,8 @@ __all__ = [
     "Speech",
     "Spoken",
     "TextDelta",
+    "TextLine",
+    "TextReader",
     "ThinkingDelta",
     "Tool",
     "ToolAccess",
