@@ -6,6 +6,7 @@ from typing import Any, Literal, Protocol, TypeVar
 import attrs
 
 from omni_core.contracts.gate import Effect
+from omni_core.contracts.language import ToolCall
 from omni_core.contracts.media import Image
 from omni_core.contracts.turn import Principal
 
@@ -21,6 +22,8 @@ class Traits:
     untrusted: bool = False  # its result may hold text that a stranger wrote
     sends: bool = False  # its arguments leave the machine
     always_confirm: bool = False  # whatever the profile's policy
+    private: bool = False  # a guest needs a grant even to read with it
+    final: bool = False  # the turn answers from its result, and calls nothing more
     slow: bool = False  # a spoken turn hands it to a background task
     timeout_s: float = 30.0
     demand: Literal["standard", "bounded", "control"] = "bounded"  # on the memory governor
@@ -50,6 +53,7 @@ class ToolContext:
     evidence: tuple[str, ...] = ()  # what the user has said, and what earlier tools gave
     client: Mapping[str, Any] = attrs.Factory(dict)  # what the frontend knows, such as a location
     allowed: frozenset[str] | None = None  # the only tools that the request may use
+    waived: bool = False  # the gate would have asked, had the toolbox not said that it `covers` it
 
 
 @attrs.frozen
@@ -89,6 +93,10 @@ class Toolbox(Protocol):
     def more_tools(self) -> Sequence[Tool]:
         """Tools that are known only once the component has started."""
         return ()
+
+    def covers(self, call: ToolCall, context: ToolContext) -> bool:
+        """Whether a yes given earlier, for a while, stands for this checked call too."""
+        return False
 
 
 class Embedder(Protocol):

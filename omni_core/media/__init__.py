@@ -2,7 +2,7 @@
 
 from omni_core.media.audio import AudioFile, decode_audio
 from omni_core.media.encoding import AUDIO_FORMATS, AudioEncoder, encode_audio
-from omni_core.media.image import decode_image
+from omni_core.media.image import decode_image, encode_jpeg
 from omni_core.media.kinds import decode
 from omni_core.media.limits import (
     MAX_AUDIO_BYTES,
@@ -28,6 +28,7 @@ __all__ = [
     "decode_image",
     "decode_video",
     "encode_audio",
+    "encode_jpeg",
     "from_alaw",
     "from_pcm16",
     "from_ulaw",

@@ -11,6 +11,7 @@ from omni_core.media import limits
 from omni_core.media.source import opened
 
 if TYPE_CHECKING:
+    from PIL.Image import Image as Pixels
     from PIL.ImageFile import ImageFile
 
 _PASSED_ON = ("JPEG", "PNG", "WebP")
@@ -34,6 +35,11 @@ def decode_image(data: bytes) -> Image:
             picture.draft(None, (1, 1))
             picture.load()
     return Image(data, f"image/{format.lower()}")
+
+
+def encode_jpeg(pixels: "Pixels", quality: int = 85) -> Image:
+    pixels.save(file := io.BytesIO(), "JPEG", quality=quality)
+    return Image(file.getvalue(), "image/jpeg")
 
 
 def is_animated(gif: bytes) -> bool:

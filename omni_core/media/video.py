@@ -5,7 +5,6 @@ checked first, and a second pass decodes only what the sampled frames depend on.
 """
 
 import bisect
-import io
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -17,6 +16,7 @@ from omni_core.contracts.media import Image, Video
 from omni_core.errors import InvalidInput, TooLarge, UnreadableMedia
 from omni_core.media import containers, limits
 from omni_core.media.audio import NoSound, decode_audio
+from omni_core.media.image import encode_jpeg
 from omni_core.media.source import Source, opened
 
 if TYPE_CHECKING:
@@ -165,5 +165,4 @@ def _jpeg(frame: "VideoFrame") -> Image:
     picture = PIL.Image.new("RGB", drawn.size, "white")  # shows through a transparent GIF
     picture.paste(drawn, mask=drawn)
     upright = picture.rotate(frame.rotation, expand=True)  # phones record on their side
-    upright.save(file := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)
-    return Image(file.getvalue(), "image/jpeg")
+    return encode_jpeg(upright, JPEG_QUALITY)

@@ -83,6 +83,7 @@ class Gate(Component):
         self.settings = settings
         self.toolboxes = toolboxes
         self.tools: Mapping[str, Tool] = {}  # by name; empty until `opened`
+        self._makers: Mapping[str, Toolbox] = {}  # by tool
         self._approvals = approvals
         self._governor = governor
         self._audit = Audit(home)
@@ -160,20 +161,19 @@ class Gate(Component):
     @contextmanager
     def _serving(self) -> Iterator[None]:
         tools: dict[str, Tool] = {}
-        makers: dict[str, str] = {}
+        makers: dict[str, Toolbox] = {}
         for toolbox in self.toolboxes:
-            maker = f"{type(toolbox).__module__}.{type(toolbox).__name__}"
             for tool in (*marked_tools(toolbox), *toolbox.more_tools()):
                 if tool.name in tools:
                     raise ProfileError(
-                        f"Two tools are named '{tool.name}': one from {makers[tool.name]}, and one "
-                        f"from {maker}. Disable one of their plugins."
+                        f"Two tools are named '{tool.name}': one from {_name(makers[tool.name])}, "
+                        f"and one from {_name(toolbox)}. Disable one of their plugins."
                     )
-                tools[tool.name], makers[tool.name] = tool, maker
+                tools[tool.name], makers[tool.name] = tool, toolbox
         if tools:
             for name in self.settings.unmatched(tools):
                 log.warning("[tools.rules]: no tool is named '%s'. %s", name, suggest(name, tools))
-        self.tools, self._open = tools, True
+        self.tools, self._makers, self._open = tools, makers, True
         self._changes.notify()
         try:
             yield
@@ -191,6 +191,10 @@ class Gate(Component):
         if ruling.rule == "deny":
             raise _Refused("tool_not_allowed", ruling.reason)
         if ruling.rule == "allow":
+            return tool
+        if not self.settings.insists(tool) and self._makers[tool.name].covers(call, context):
+            passage.entry.confirmation = "granted"
+            passage.context = attrs.evolve(context, waived=True)
             return tool
         if before_asking:
             await before_asking(copy.deepcopy(call), effect)
@@ -292,6 +296,10 @@ async def _invoke(tool: Tool, passage: _Passage) -> object:
         return await tool.run(*given)
     result = await anyio.to_thread.run_sync(tool.run, *given, abandon_on_cancel=True)
     return await result if inspect.isawaitable(result) else result
+
+
+def _name(toolbox: Toolbox) -> str:
+    return f"{type(toolbox).__module__}.{type(toolbox).__name__}"
 
 
 def _explain(tool: Tool, error: Exception) -> dict[str, Any]:

@@ -44,7 +44,7 @@ class ToolSettings:
         rule = self.rule(tool.name, effect)
         if rule == "deny":
             return Ruling(rule, f"The profile does not allow this use of {tool.name}.")
-        if not self._granted(tool.name, effect, context.principal):
+        if not self._granted(tool, effect, context.principal):
             return Ruling("deny", f"The owner has not granted this use of {tool.name}.")
         acts = effect != "read" or tool.traits.sends
         if context.tainted and acts and not _matching(tool.name, self.allow_tainted):
@@ -64,12 +64,18 @@ class ToolSettings:
         """The rules that name no tool, and so may be misspelt."""
         return sorted(set(self.rules).difference(*(_matching(n, self.rules) for n in names)))
 
-    def _granted(self, name: str, effect: Effect, principal: Principal) -> bool:
+    def insists(self, tool: Tool) -> bool:
+        """Whether each call needs a yes of its own, whatever its toolbox has been granted."""
+        ruled = _matching(tool.name, self.rules) and self.rule(tool.name, "read") == "confirm"
+        return tool.traits.always_confirm or bool(ruled)
+
+    def _granted(self, tool: Tool, effect: Effect, principal: Principal) -> bool:
         if "administer" in principal.scopes:
             return True
         more = self.grants.get(principal.name, ())
-        named = _matching(name, (grant for grant in more if grant not in EFFECTS))
-        return "converse" in principal.scopes and (effect in ("read", *more) or bool(named))
+        named = _matching(tool.name, (grant for grant in more if grant not in EFFECTS))
+        classes = more if tool.traits.private else ("read", *more)
+        return "converse" in principal.scopes and (effect in classes or bool(named))
 
 
 def possible_effects(tool: Tool) -> tuple[Effect, ...]:

@@ -4,9 +4,9 @@ import time
 import anyio
 import pytest
 
-from omni_core.contracts import OWNER, Confirmer, Principal, ToolCall
+from omni_core.contracts import OWNER, Confirmer, Principal, Toolbox, ToolCall, ToolContext, tool
 from omni_core.errors import InvalidInput, ProfileError
-from omni_core.testing import ScriptedConfirmer
+from omni_core.testing import ScriptedConfirmer, running_tools
 from omni_core.tools import Approvals
 
 GUEST = Principal("guest", frozenset({"converse"}))
@@ -153,3 +153,42 @@ async def test_the_audit_log_has_every_call_and_none_of_its_content(gated, home)
     ]
     assert "swordfish" not in file.read_text()
     assert file.stat().st_mode & 0o777 == 0o600
+
+
+class Porter(Toolbox):
+    """Has been told that it may open the back door."""
+
+    def covers(self, call, context):
+        return call.arguments.get("door") == "back"
+
+    @tool("computer_use")
+    async def open_door(self, context: ToolContext, door: str):
+        """Open a door."""
+        return {"waived": context.waived}
+
+    @tool("read", private=True)
+    async def peep(self):
+        """Look through the keyhole."""
+
+
+@pytest.mark.parametrize(
+    ("policy", "door", "expected"),
+    [
+        ({}, "back", {"waived": True}),
+        ({}, "front", {"waived": False}),
+        ({"rules": {"open_*": "confirm"}}, "back", {"waived": False}),
+        ({"computer_use": "deny"}, "back", {"error": "tool_not_allowed"}),
+    ],
+)
+async def test_a_standing_yes_spares_only_the_question(home, policy, door, expected):
+    async with running_tools(home, Porter, tables={"tools": policy}) as tools:
+        receipt = await tools.within(tainted=True).call("open_door", door=door)
+    assert expected.items() <= receipt.result.items()
+    assert bool(tools.confirmer.asked) == (expected == {"waived": False})
+
+
+@pytest.mark.parametrize(("grants", "allowed"), [({}, False), ({"guest": ["peep"]}, True)])
+async def test_a_guest_needs_a_grant_for_a_private_read(home, grants, allowed):
+    async with running_tools(home, Porter, tables={"tools": {"grants": grants}}) as tools:
+        assert (await tools.within(principal=GUEST).call("peep")).ok == allowed
+        assert (await tools.call("peep")).ok

@@ -161,7 +161,8 @@ class _Errand:
                 return await self._return(theirs)
             await self._tell(receipts)
             tools += self._found(receipts, tools)
-            prompt = self._prompt(tools if ours and rounds_left else [], parallel=several)
+            final = any(self._usable[receipt.name].traits.final for receipt in receipts)
+            prompt = self._prompt(tools if ours and rounds_left and not final else [], several)
             written = await self._write(prompt, reporting=True)
             if not (calls := written.calls if prompt.tools else []):
                 break
