@@ -1,0 +1,12 @@
+"""A web app for talking to omni, and for running it."""
+
+from omni_core import Register, hookimpl
+
+
+@hookimpl
+def register_frontends(register: Register) -> None:
+    from omni_portal_web.pages import Pages
+    from omni_portal_web.portal import Portal
+
+    register(Pages)
+    register(Portal)
