@@ -19,6 +19,9 @@ DEFAULT = "cpu"
 CHOSEN = "default"  # written by `omni setup`; if it exists, it is used in place of DEFAULT
 BUILT_IN = Path(__file__).parent / "profiles"
 CORE_TABLES = ("assistant", "call", "compute", "governor", "gpu", "log", "tools")
+HIDDEN = "(hidden)"
+_SECRET = re.compile(r"(.*[-_])?((api)?key|token|secret|password|authorization)|env|headers", re.I)
+_IN_URL = re.compile(r"(?<=://)[^/\s]+(?=@)|(?<=\?)[^\s=]+=\S+")  # a password, or a query
 
 T = TypeVar("T")
 Key = tuple[str, ...]
@@ -97,6 +100,31 @@ def available(home: Home) -> dict[str, Path]:
     return {file.stem: file for file in files}
 
 
+def own_file(profile: Profile, home: Home) -> Path:
+    """Where the profile's settings are saved: its own file or, if built in, one that hides it."""
+    if profile.path.parent != BUILT_IN.resolve():
+        return profile.path
+    return (home.config / "profiles" / profile.path.name).resolve()
+
+
+def identity(profile: Profile, home: Home) -> Path:
+    """The same for a built-in profile before and after the user's settings come to hide it."""
+    original = BUILT_IN / profile.path.name
+    hides = profile.path == (home.config / "profiles" / original.name).resolve()
+    return original.resolve() if hides and original.exists() else profile.path
+
+
+def masked(value: Any, secret: bool = False) -> Any:
+    """A copy that is safe to show: with no key, password or token."""
+    if isinstance(value, dict):
+        return {k: masked(v, secret or bool(_SECRET.fullmatch(k))) for k, v in value.items()}
+    if isinstance(value, list):
+        return [masked(item, secret) for item in value]
+    if secret and not isinstance(value, bool):
+        return HIDDEN
+    return _IN_URL.sub(HIDDEN, value) if isinstance(value, str) and "://" in value else value
+
+
 def default(home: Home) -> str:
     return CHOSEN if CHOSEN in available(home) else DEFAULT
 
@@ -104,14 +132,19 @@ def default(home: Home) -> str:
 def load(reference: str | None, home: Home) -> Profile:
     """Read a profile, given its name or its file."""
     path = _locate(reference or default(home), home, [])
+    return from_text(path, read_text(path), home)
+
+
+def from_text(path: Path, text: str, home: Home) -> Profile:
+    """The profile that `path` would be if it held `text`."""
     chain = [path]
-    layers = [_read(path)]
+    layers = [_parse(path, text)]
     description = str(layers[0].get("description", ""))
     while (parent := layers[-1].pop("extends", None)) is not None:
         if not isinstance(parent, str):
             raise ProfileError(f'{chain[-1]}: extends: expected one name, as in extends = "cpu".')
         chain.append(_locate(parent, home, chain))
-        layers.append(_read(chain[-1]))
+        layers.append(_parse(chain[-1], read_text(chain[-1])))
 
     tables: dict[str, Any] = {}
     origins: dict[Key, Path] = {}
@@ -148,12 +181,19 @@ def _locate(reference: str, home: Home, chain: list[Path]) -> Path:
     return path
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_text(path: Path) -> str:
     try:
-        layer = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError:
         raise ProfileError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, OSError) as error:
+    except OSError as error:
+        raise ProfileError(f"{path}: cannot be read as TOML: {error}") from None
+
+
+def _parse(path: Path, text: str) -> dict[str, Any]:
+    try:
+        layer = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
         raise ProfileError(f"{path}: cannot be read as TOML: {error}") from None
     if layer.get("version", FORMAT_VERSION) != FORMAT_VERSION:
         raise ProfileError(

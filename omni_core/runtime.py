@@ -87,6 +87,10 @@ class Runtime:
         self._fill()
         return instance
 
+    def settings_of(self, offer: Offer) -> Any:
+        """What its constructor is given as `settings`, or None."""
+        return self._settings[offer]
+
     def frontends(self) -> list[Frontend]:
         wanted = [offer for offer in self.offers if issubclass(offer.component, Frontend)]
         built = [self._build(offer).instance for offer in wanted]

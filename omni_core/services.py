@@ -3,7 +3,7 @@
 from omni_core.activity import Activity
 from omni_core.call import Calls, Hearing
 from omni_core.compute import Compute, Governor, Residency, Scheduler
-from omni_core.control import Control, Outbox, Tokens
+from omni_core.control import Control, Links, Outbox, Tokens
 from omni_core.models import ModelStore
 from omni_core.plugins import Offer
 from omni_core.tools import Approvals, Gate
@@ -18,6 +18,7 @@ CORE_SERVICES = (
     Offer(Gate, ("tools",)),
     Offer(Governor, ("governor",)),
     Offer(Hearing, ("call",)),
+    Offer(Links, ()),
     Offer(ModelStore, ()),
     Offer(Narrator, ()),
     Offer(Outbox, ()),

@@ -252,6 +252,7 @@ class Calls:
         self.settings = hearing.settings
         self.addressee = hearing.addressee
         self.active: list[Call] = []
+        self.open_muted: set[str] = set()  # sources, so that a reload opens no muted microphone
         self._pipeline = pipeline
         self._hearing = hearing
         self._scheduler = scheduler
@@ -277,6 +278,7 @@ class Calls:
                     send,
                 )
                 call = Call(source, floor, self._hearing, self._scheduler, receive)
+                floor.muted = source in self.open_muted
                 call.options = options  # checks them, and announces the first state
                 tasks.start_soon(call._listen)
                 tasks.start_soon(call._upkeep)

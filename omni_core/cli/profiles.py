@@ -1,7 +1,6 @@
 """`omni profiles`."""
 
-import re
-from typing import Annotated, Any
+from typing import Annotated
 
 import tomli_w
 import typer
@@ -13,10 +12,6 @@ from omni_core.errors import ProfileError
 from omni_core.home import Home
 
 app = typer.Typer()
-
-HIDDEN = "(hidden)"
-_SECRET = re.compile(r"(.*[-_])?((api)?key|token|secret|password|authorization)|env|headers", re.I)
-_IN_URL = re.compile(r"(?<=://)[^/\s]+(?=@)|(?<=\?)[^\s=]+=\S+")  # a password, or a query
 
 
 @app.command("list")
@@ -33,18 +28,8 @@ def show_profile(
 ) -> None:
     """Check a profile, and print it with all that it extends. Secrets are hidden."""
     loaded = runtime_for(name).profile
-    tables = {**_masked(loaded.tables), "description": loaded.description}
+    tables = {**profile.masked(loaded.tables), "description": loaded.description}
     show(f"# {loaded.path}\n{tomli_w.dumps(tables)}", end="")
-
-
-def _masked(value: Any, secret: bool = False) -> Any:
-    if isinstance(value, dict):
-        return {k: _masked(v, secret or bool(_SECRET.fullmatch(k))) for k, v in value.items()}
-    if isinstance(value, list):
-        return [_masked(item, secret) for item in value]
-    if secret and not isinstance(value, bool):
-        return HIDDEN
-    return _IN_URL.sub(HIDDEN, value) if isinstance(value, str) and "://" in value else value
 
 
 def _description(name: str, home: Home) -> str:

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import AsyncIterable
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -9,23 +10,31 @@ from typing import Annotated
 
 import anyio
 import typer
+from anyio.abc import TaskGroup
 
+from omni_core import profile as profiles
 from omni_core.activity import Activity, Notice
 from omni_core.call import Calls
 from omni_core.cli import BEGAN, keyboard
 from omni_core.cli.commentary import Commentary
 from omni_core.cli.loop import Stopped, run_until_signal
 from omni_core.cli.options import ProfileOption
-from omni_core.cli.runtimes import runtime_for
 from omni_core.cli.terminal import show
 from omni_core.contracts import OWNER, Language
-from omni_core.control import Background, Control, ControlSocket, Listen, Outbox
+from omni_core.control import Background, Control, ControlSocket, Links, Listen, Outbox, Tokens
+from omni_core.control.links import add_link_commands
+from omni_core.control.microphone import SOURCE as MICROPHONE
 from omni_core.control.microphone import add_microphone_commands, local_call
+from omni_core.control.models import ModelCommands
 from omni_core.control.questions import add_ask_command
+from omni_core.control.reloading import Reloader
+from omni_core.control.settings import SettingsCommands
 from omni_core.control.state import add_state_commands
 from omni_core.control.tools import add_tool_commands
+from omni_core.control.voices import add_voice_commands
 from omni_core.errors import InvalidInput, OmniError
 from omni_core.home import Home
+from omni_core.models import TerminalProgress
 from omni_core.runtime import Runtime
 from omni_core.tasks import task_group
 from omni_core.tools import Approvals, Gate
@@ -45,43 +54,99 @@ def run(
     ] = False,
 ) -> None:
     """On a terminal, Enter mutes and unmutes; in push mode, it starts and ends your turn."""
-    given = [Background()] if background else []
+    home = Home.find()
+    given = [Listen(host, port), TerminalProgress(), *([Background()] if background else [])]
+    reloader = Reloader(profiles.load(profile, home), home, given)
     with suppress(Stopped):
-        run_until_signal(_serve, runtime_for(profile, Listen(host, port), *given))
+        run_until_signal(_Session(reloader).run)
 
 
-async def _serve(runtime: Runtime) -> None:
-    home, activity, control = runtime.get(Home), runtime.get(Activity), runtime.get(Control)
-    calls = runtime.get(Calls) if runtime.provides(Calls) else None
-    add_state_commands(control, runtime, activity, calls)
-    background = runtime.get(Background) if runtime.provides(Background) else None
-    add_microphone_commands(control, calls, background)
-    started = anyio.Event()
-    if runtime.provides(Language):
-        add_ask_command(control, runtime.get(Pipeline), started)
-    approvals, outbox = runtime.get(Approvals), runtime.get(Outbox)
-    add_tool_commands(control, runtime.get(Gate), approvals)
-    runtime.frontends()
-    commentary = Commentary(activity.settings.content)
+class _Session:
+    """What outlasts a reload: the keyboard, and whether the microphone is muted."""
 
-    async with ControlSocket(home, runtime.profile).serving(control):
-        _log_to(home.state / "logs" / f"run-{runtime.profile.name}.log")
-        show(f"Starting on the {runtime.profile.name} profile.")
+    def __init__(self, reloader: Reloader) -> None:
+        self._reloader = reloader
+        self._began = BEGAN
+        self._muted = False
+        self._reading = False
+        self._typed, self._lines = anyio.create_memory_object_stream[str]()
+
+    async def run(self) -> None:
+        with self._typed, self._lines:
+            async with task_group() as self._tasks:
+                await self._reloader.run(self._serve)
+
+    async def _serve(self, runtime: Runtime) -> None:
+        """Returns when a reload is wanted."""
+        home, activity, control = runtime.get(Home), runtime.get(Activity), runtime.get(Control)
+        calls = runtime.get(Calls) if runtime.provides(Calls) else None
+        if calls and self._muted:
+            calls.open_muted.add(MICROPHONE)
+        started = anyio.Event()
+        commentary = Commentary(activity.settings.content)
         with activity.watch() as feed:
             async with task_group() as tasks:
-                tasks.start_soon(commentary.follow, feed)
-                async with runtime.running():
-                    started.set()
-                    await _announce(runtime, activity)
-                    tasks.start_soon(commentary.deliver, outbox, calls)
-                    if keyboard.in_foreground():
-                        commentary.keys = True
-                        await _obey_keys(calls, activity, commentary, approvals)
-                        commentary.keys = False
-                    await anyio.sleep_forever()
+                _add_commands(runtime, self._reloader, calls, started, tasks)
+                approvals, outbox = runtime.get(Approvals), runtime.get(Outbox)
+                runtime.frontends()
+                async with ControlSocket(home, runtime.profile).serving(control):
+                    _log_to(home.state / "logs" / f"run-{runtime.profile.name}.log")
+                    show(f"Starting on the {runtime.profile.name} profile.")
+                    tasks.start_soon(commentary.follow, feed)
+                    async with runtime.running():
+                        started.set()
+                        self._reloader.started()
+                        await _announce(runtime, activity, self._reloader.problem, self._began)
+                        tasks.start_soon(commentary.deliver, outbox, calls)
+                        if keyboard.in_foreground():
+                            commentary.keys = True
+                            lines = self._keyboard()
+                            tasks.start_soon(
+                                _obey_keys, lines, calls, activity, commentary, approvals
+                            )
+                        await self._reloader.wanted()
+                        self._began = time.monotonic()
+                        if call := local_call(calls):
+                            self._muted = call.state == "muted"
+                        tasks.cancel_scope.cancel()
+
+    def _keyboard(self) -> AsyncIterable[str]:
+        """One reader for all: a second would race the first one's thread for the next line."""
+
+        async def read() -> None:
+            with self._typed:
+                async for line in keyboard.lines():
+                    await self._typed.send(line)
+
+        if not self._reading:
+            self._reading = True
+            self._tasks.start_soon(read)
+        return self._lines
 
 
-async def _announce(runtime: Runtime, activity: Activity) -> None:
+def _add_commands(
+    runtime: Runtime,
+    reloader: Reloader,
+    calls: Calls | None,
+    started: anyio.Event,
+    tasks: TaskGroup,
+) -> None:
+    control = runtime.get(Control)
+    add_state_commands(control, runtime, runtime.get(Activity), calls, reloader)
+    background = runtime.get(Background) if runtime.provides(Background) else None
+    add_microphone_commands(control, calls, background)
+    if runtime.provides(Language):
+        add_ask_command(control, runtime.get(Pipeline), started)
+    add_tool_commands(control, runtime.get(Gate), runtime.get(Approvals))
+    add_link_commands(control, runtime.get(Links), runtime.get(Tokens))
+    settings = SettingsCommands(control, runtime, reloader)
+    add_voice_commands(control, runtime, settings, started)
+    ModelCommands(control, runtime, settings, tasks)
+
+
+async def _announce(runtime: Runtime, activity: Activity, problem: str, began: float) -> None:
+    if problem:
+        activity.publish("omni", Notice(problem, problem=True))
     for part in runtime.components:
         if part.offer.role in _MODEL_ROLES:
             try:
@@ -89,18 +154,22 @@ async def _announce(runtime: Runtime, activity: Activity) -> None:
                     activity.publish("omni", Notice(f"{part.offer.plugin}: {in_use}"))
             except OmniError as error:
                 activity.publish("omni", Notice(str(error), problem=True))
-    took = time.monotonic() - BEGAN
+    took = time.monotonic() - began
     activity.publish("omni", Notice(f"Ready in {took:.1f} s. Ctrl-C stops."))
 
 
 async def _obey_keys(
-    calls: Calls | None, activity: Activity, commentary: Commentary, approvals: Approvals
+    lines: AsyncIterable[str],
+    calls: Calls | None,
+    activity: Activity,
+    commentary: Commentary,
+    approvals: Approvals,
 ) -> None:
     pressed = False
     if call := local_call(calls):
         does = "starts and ends your turn" if call.options.mode == "push" else "mutes and unmutes"
         activity.publish("omni", Notice(f"Enter {does}."))
-    async for line in keyboard.lines():
+    async for line in lines:
         if answer := commentary.answer_in(line):
             try:
                 approvals.answer(OWNER, *answer)
@@ -117,10 +186,13 @@ async def _obey_keys(
             activity.publish("omni", Notice("(speak, then press Enter)"))
         else:
             await call.release()
+    commentary.keys = False
 
 
 def _log_to(file: Path) -> None:
     """Timings go to the file, and warnings to the screen as well."""
+    if any(isinstance(each, RotatingFileHandler) for each in logging.root.handlers):
+        return
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     kept = RotatingFileHandler(file, maxBytes=LOG_BYTES, backupCount=LOGS_KEPT, encoding="utf-8")
     kept.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))

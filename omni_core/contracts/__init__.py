@@ -55,7 +55,7 @@ from omni_core.contracts.media import (
     Video,
 )
 from omni_core.contracts.reading import TextLine, TextReader
-from omni_core.contracts.speech import Loudspeaker, Phrase, Speech, Voice
+from omni_core.contracts.speech import Loudspeaker, Phrase, Speech, Voice, VoiceChoice, VoiceCloner
 from omni_core.contracts.tools import (
     Embedder,
     Illustrated,
@@ -163,6 +163,8 @@ __all__ = [
     "Video",
     "Voice",
     "VoiceActivity",
+    "VoiceChoice",
+    "VoiceCloner",
     "VoiceMeter",
     "WakeDetector",
     "Witness",

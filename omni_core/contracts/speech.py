@@ -1,6 +1,7 @@
 """The speech role: plain words in, audio out."""
 
 from collections.abc import AsyncGenerator, AsyncIterable, Mapping
+from pathlib import Path
 from typing import Any, Protocol
 
 import attrs
@@ -37,6 +38,22 @@ class Speech(Protocol):
 
     def synthesize(self, phrase: Phrase) -> AsyncGenerator[Audio, None]:
         """Stream the phrase at any one rate, with no silence before it."""
+
+
+class VoiceChoice(Protocol):
+    """A `Speech` whose default voice can be changed while it runs."""
+
+    async def choose_voice(self, name: str) -> Mapping[str, Any]:
+        """Returns those of the plugin's settings that must be saved for the choice to last."""
+
+
+class VoiceCloner(Protocol):
+    """A `Speech` that keeps voices made from recordings."""
+
+    async def add_voice(self, name: str, recording: Path | bytes, text: str) -> None:
+        """`text` is the recording's words, if they are known."""
+
+    async def remove_voice(self, name: str) -> None: ...
 
 
 class Loudspeaker(Protocol):

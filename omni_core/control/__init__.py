@@ -2,6 +2,7 @@
 
 from omni_core.control.background import Background
 from omni_core.control.commands import Control, Controller, Emit
+from omni_core.control.links import Links
 from omni_core.control.listen import Listen
 from omni_core.control.outbox import Announcement, Outbox
 from omni_core.control.socket import ControlSocket, NotRunning
@@ -15,6 +16,7 @@ __all__ = [
     "Controller",
     "Emit",
     "Grant",
+    "Links",
     "Listen",
     "NotRunning",
     "Outbox",

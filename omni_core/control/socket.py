@@ -24,7 +24,7 @@ from omni_core.control import wire
 from omni_core.control.commands import Control, Controller, OnEvent
 from omni_core.errors import InvalidInput, OmniError, TooLarge
 from omni_core.home import Home
-from omni_core.profile import Profile
+from omni_core.profile import Profile, identity
 from omni_core.tasks import task_group, until
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ class NotRunning(OmniError):
 
 class ControlSocket(Controller):
     def __init__(self, home: Home, profile: Profile) -> None:
-        digest = hashlib.sha256(os.fsencode(profile.path)).hexdigest()[:12]
+        digest = hashlib.sha256(os.fsencode(identity(profile, home))).hexdigest()[:12]
         self.path = home.state / "control" / f"{digest}.sock"
         self._profile = profile.name
 

@@ -9,6 +9,7 @@ import attrs
 from omni_core.activity import Activity
 from omni_core.call import Calls, Mode, State
 from omni_core.control.commands import Control, Emit
+from omni_core.control.reloading import Reloader
 from omni_core.runtime import Runtime
 
 
@@ -29,10 +30,16 @@ class Status:
     counters: Mapping[str, int]
     timings: tuple[Mapping[str, float], ...]  # of recent spoken turns, oldest first
     commands: tuple[str, ...]
+    starts: int  # one more after each reload
+    problem: str  # why the last reload was undone
 
 
 def add_state_commands(
-    control: Control, runtime: Runtime, activity: Activity, calls: Calls | None
+    control: Control,
+    runtime: Runtime,
+    activity: Activity,
+    calls: Calls | None,
+    reloader: Reloader | None = None,
 ) -> None:
     began = time.monotonic()
 
@@ -47,6 +54,8 @@ def add_state_commands(
             dict(activity.counters),
             tuple(activity.recent_timings),
             tuple(control.commands),
+            reloader.starts if reloader else 1,
+            reloader.problem if reloader else "",
         )
 
     async def watch(emit: Emit) -> None:

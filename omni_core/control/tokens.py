@@ -57,6 +57,14 @@ class Tokens:
                 _write_privately(file, _new_token() + "\n")
             return file.read_text().strip()
 
+    def shared_token(self) -> str:
+        """One that may only converse. It is kept, so a link lasts until it is revoked."""
+        file = self._folder / "shared-token"
+        with self._lock("shared-token"):
+            if not (file.exists() and self.authenticate(file.read_text())):
+                _write_privately(file, self.add(f"shared-{secrets.token_hex(3)}"))
+            return file.read_text()
+
     def authenticate(self, token: str) -> Principal | None:
         """Whose token this is. The file is read each time, so revoking takes effect at once."""
         digest = _digest(token)
@@ -107,9 +115,9 @@ class Tokens:
     def _save(self, grants: tuple[Grant, ...]) -> None:
         _write_privately(self._file, _json.dumps(_Stored(FORMAT_VERSION, grants), indent=2))
 
-    def _lock(self) -> FileLock:
+    def _lock(self, name: str = "tokens") -> FileLock:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return FileLock(self._folder / "tokens.lock")
+        return FileLock(self._folder / f"{name}.lock")
 
 
 def _new_token() -> str:

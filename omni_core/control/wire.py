@@ -20,6 +20,7 @@ MAX_LINE_BYTES = 16 * 2**20  # of a request
 converter = make_converter()
 refuse_coercion(converter)
 converter.register_unstructure_hook(bytes, lambda data: base64.b64encode(data).decode())
+converter.register_structure_hook(bytes, lambda text, _: base64.b64decode(text, validate=True))
 converter.register_unstructure_hook_func(
     lambda kind: kind == Samples, lambda samples: plain(samples.astype("<f4").tobytes())
 )

@@ -1,7 +1,7 @@
 """Resolving a model reference to files on this machine."""
 
 from omni_core.models.cache import Stored
-from omni_core.models.plan import Plan, Planner, Weights
+from omni_core.models.plan import Plan, Planner, Suggestion, Weights
 from omni_core.models.progress import Progress, TerminalProgress
 from omni_core.models.references import Refused
 from omni_core.models.source import Claim, Kept, ModelSource, Packed, RemoteFile
@@ -19,6 +19,7 @@ __all__ = [
     "Refused",
     "RemoteFile",
     "Stored",
+    "Suggestion",
     "TerminalProgress",
     "Weights",
 ]

@@ -27,5 +27,14 @@ class Weights:
     files: tuple[Path, ...]  # in the plan's order; for a conversion, what it wrote, sorted
 
 
+@attrs.frozen
+class Suggestion:
+    """A model to offer the owner. A component lists them in its `suggested_models`."""
+
+    reference: str
+    needs_gib: float  # roughly, of the memory that it runs in
+    gpu: bool = False  # too slow without one
+
+
 # Given the names in a repository or folder, and the one that the reference named, if it did.
 Planner: TypeAlias = Callable[[Sequence[str], str | None], Plan]

@@ -27,6 +27,7 @@ class ModelStore:
         self._progress = progress
         self._source = source
         self._trust_refusals = True
+        self.in_use: set[str] = set()  # what has been resolved, by the names that `stored` gives
 
     async def resolve(
         self, references: Sequence[str], plan: Planner, *, variant: str = ""
@@ -52,6 +53,7 @@ class ModelStore:
                     continue
                 if self._progress and len(ranked) > 1 and not settled:
                     self._progress.notice(" ".join([f"Using {weights.name}.", *passed_over]))
+                self.in_use.add(reference.name)
                 return weights
         except OSError as error:
             raise ModelError(f"Cannot read or store the model's files: {error}") from error
@@ -64,6 +66,14 @@ class ModelStore:
     def stored(self) -> list[Stored]:
         """Every model in the cache, unfinished ones included."""
         return self._cache.stored()
+
+    def locate(self, reference: str) -> tuple[str, bool]:
+        """Its name in the cache, and whether it is on this machine somewhere else."""
+        found = self._parse(reference)
+        place = (found.container if isinstance(found, Sourced) else None) or found
+        if isinstance(place, Sourced):
+            return found.name, bool(place.at_hand())
+        return found.name, isinstance(place, Local) and place.path.exists()
 
     def remove(self, name: str) -> list[Stored]:
         """Delete every variant of `name` from the cache, and return them. Never a local source."""

@@ -10,7 +10,7 @@ from omni_asr_whisper.weights import plan
 from omni_core import Register, hookimpl
 from omni_core.compute import Compute
 from omni_core.contracts import Component, Hints, PhraseScorer, Samples, Transcriber, Transcript
-from omni_core.models import ModelStore, Weights
+from omni_core.models import ModelStore, Suggestion, Weights
 from omni_core.profile import ModelReference
 
 
@@ -24,6 +24,11 @@ class Settings:
 
 
 class Whisper(Component, Transcriber, PhraseScorer):
+    suggested_models = (
+        Suggestion("openai/whisper-tiny", 0.3),
+        Suggestion("openai/whisper-base", 0.4),
+        Suggestion("openai/whisper-small", 0.8),
+    )
     _weights: Weights
 
     def __init__(self, settings: Settings, models: ModelStore, compute: Compute) -> None:

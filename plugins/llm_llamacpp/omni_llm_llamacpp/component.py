@@ -29,7 +29,7 @@ from omni_core.models import ModelStore, Weights
 from omni_llm_llamacpp.dispatcher import Dispatcher
 from omni_llm_llamacpp.limits import checked
 from omni_llm_llamacpp.orders import FIRST_TOKENS, Goal, Odds, Order
-from omni_llm_llamacpp.settings import ModelSettings, Settings
+from omni_llm_llamacpp.settings import SUGGESTED, ModelSettings, Settings
 from omni_llm_llamacpp.weights import is_projector, plan, plan_projector, plan_with_projector
 
 SHRINK_AFTER_S = 300  # of idleness, when a cache that has grown goes back to its first size
@@ -127,6 +127,8 @@ class LlamaCppPerception(_Model, Perception):
 
 
 class LlamaCpp(_Model, Language, Foresight, TurnDetector):
+    suggested_models = SUGGESTED
+
     def __init__(self, settings: Settings, models: ModelStore, compute: Compute) -> None:
         super().__init__("llama.cpp", settings, models, compute)
 

@@ -7,7 +7,17 @@ from typing import Any, Literal
 import attrs
 from attrs.validators import ge, le
 
+from omni_core.models import Suggestion
 from omni_core.profile import ModelReference
+
+_BRIDGE = "ollama:robit/{}-omni-audio-bridge:q4km/model.gguf"
+SUGGESTED = (
+    Suggestion("HuggingFaceTB/SmolLM2-1.7B-Instruct", 2),
+    Suggestion("bartowski/Qwen_Qwen3.5-2B-GGUF", 3),
+    Suggestion("unsloth/Qwen3.5-4B-GGUF", 5),
+    Suggestion(_BRIDGE.format("ornith-1.5"), 13, gpu=True),
+    Suggestion(_BRIDGE.format("qwen3.8-27b-e03-obliterated"), 23, gpu=True),
+)
 
 
 def _upper(text: str) -> str:

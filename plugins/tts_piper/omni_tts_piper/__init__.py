@@ -10,7 +10,7 @@ from attrs.validators import ge, le
 
 from omni_core import Register, hookimpl
 from omni_core.compute import Compute
-from omni_core.contracts import Audio, Component, Phrase, Speech
+from omni_core.contracts import Audio, Component, Phrase, Speech, VoiceChoice
 from omni_core.errors import InvalidInput, ModelError, Unsupported
 from omni_core.models import ModelStore, Plan
 from omni_core.profile import ModelReference
@@ -25,7 +25,7 @@ class Settings:
     speed: float = attrs.field(default=1.0, validator=[ge(0.25), le(4)])
 
 
-class Piper(Component, Speech):
+class Piper(Component, Speech, VoiceChoice):
     joins_phrases = True
 
     def __init__(self, settings: Settings, models: ModelStore, compute: Compute) -> None:
@@ -34,12 +34,14 @@ class Piper(Component, Speech):
         self._threads = compute.threads
         self._worker = compute.worker("piper", "omni_tts_piper.engine:Engine")
         self._files: dict[str, Path] = {}
+        self._references: dict[str, str] = {}  # by name, with the default first
 
     async def fetch(self) -> None:
         for voice in (self._settings.voice, *self._settings.other_voices):
             weights = await self._models.resolve([_reference(voice)], _plan)
             file = next(file for file in weights.files if file.suffix != ".json")
             self._files[file.stem] = file
+            self._references[file.stem] = voice
 
     async def start(self, tasks: TaskGroup) -> None:
         await self._worker.start(tasks, self._files, self._threads)
@@ -52,7 +54,12 @@ class Piper(Component, Speech):
         return ", ".join(self._files)
 
     def voices(self) -> list[str]:
-        return list(self._files)
+        return list(self._references)
+
+    async def choose_voice(self, name: str) -> dict[str, object]:
+        self._references = {name: self._references[name]} | self._references
+        first, *others = self._references.values()
+        return {"voice": first, "other_voices": others}
 
     async def synthesize(self, phrase: Phrase) -> AsyncGenerator[Audio, None]:
         voice = phrase.voice

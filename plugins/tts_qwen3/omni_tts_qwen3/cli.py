@@ -5,9 +5,7 @@ from typing import Annotated
 
 import typer
 
-from omni_core.errors import TooLarge
 from omni_core.home import Home
-from omni_core.media import decode_audio
 from omni_tts_qwen3.builtin import PIPER_VOICES
 from omni_tts_qwen3.orders import MAX_CLIP_S, MIN_CLIP_S, Reference
 from omni_tts_qwen3.store import VoiceStore
@@ -43,11 +41,7 @@ def add(
     ] = False,
 ) -> None:
     """Save a voice from a recording. Clone only a voice whose owner has agreed."""
-    try:
-        audio = decode_audio(clip, None, MAX_CLIP_S)
-    except TooLarge:
-        raise TooLarge(f"{clip} is too long. Cut it to {MAX_CLIP_S} seconds or less.") from None
-    _store().add(name, Reference.checked(audio, text), replace=replace)
+    _store().add(name, Reference.decoded(clip, text), replace=replace)
     print(f"Saved. Speak with it by `omni voices use {name}`.")
 
 

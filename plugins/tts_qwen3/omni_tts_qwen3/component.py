@@ -13,7 +13,17 @@ import numpy as np
 from anyio.abc import TaskGroup
 
 from omni_core.compute import Compute, Lane, current_lane
-from omni_core.contracts import Audio, Component, GpuNeed, Phrase, Samples, Speech, Voice
+from omni_core.contracts import (
+    Audio,
+    Component,
+    GpuNeed,
+    Phrase,
+    Samples,
+    Speech,
+    Voice,
+    VoiceChoice,
+    VoiceCloner,
+)
 from omni_core.errors import InvalidInput
 from omni_core.home import Home
 from omni_core.media import decode_audio
@@ -30,7 +40,7 @@ UNCLONED = "default"  # the one name when there is no voice to clone: the model 
 BRIDGE_SAMPLES = 240  # from one block's last sample to the next one's first, so there is no click
 
 
-class Qwen3Tts(Component, Speech):
+class Qwen3Tts(Component, Speech, VoiceChoice, VoiceCloner):
     def __init__(
         self, settings: Settings, models: ModelStore, compute: Compute, home: Home
     ) -> None:
@@ -70,6 +80,17 @@ class Qwen3Tts(Component, Speech):
 
     def voices(self) -> list[str]:
         return self._store.names() or [UNCLONED]
+
+    async def choose_voice(self, name: str) -> dict[str, object]:
+        await anyio.to_thread.run_sync(self._store.use, name)
+        return {}
+
+    async def add_voice(self, name: str, recording: Path | bytes, text: str) -> None:
+        reference = await anyio.to_thread.run_sync(Reference.decoded, recording, text)
+        await anyio.to_thread.run_sync(self._store.add, name, reference)
+
+    async def remove_voice(self, name: str) -> None:
+        await anyio.to_thread.run_sync(self._store.remove, name)
 
     async def synthesize(self, phrase: Phrase) -> AsyncGenerator[Audio, None]:
         order = await anyio.to_thread.run_sync(self._order, phrase.voice)

@@ -2,6 +2,7 @@
 
 import enum
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, Self
 
 import attrs
@@ -9,7 +10,7 @@ import numpy as np
 
 from omni_core.contracts import Audio, Samples
 from omni_core.errors import InvalidInput, TooLarge, Unsupported
-from omni_core.media import resample
+from omni_core.media import decode_audio, resample
 
 RATE = 24_000
 FRAME_SAMPLES = 1_920
@@ -64,6 +65,15 @@ class Reference:
 
     samples: Samples  # at `RATE`
     transcript: str
+
+    @classmethod
+    def decoded(cls, recording: Path | bytes, transcript: str) -> Self:
+        try:
+            clip = decode_audio(recording, None, MAX_CLIP_S)
+        except TooLarge:
+            name = recording if isinstance(recording, Path) else "The recording"
+            raise TooLarge(f"{name} is too long. Cut it to {MAX_CLIP_S} seconds or less.") from None
+        return cls.checked(clip, transcript)
 
     @classmethod
     def checked(cls, clip: Audio, transcript: str) -> Self:
