@@ -2,33 +2,30 @@
 
 import hashlib
 import secrets
-import sqlite3
 import time
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager, closing, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from typing import Any
 
 import anyio
-import anyio.to_thread
 import attrs
 from filelock import FileLock
 
 from omni_core.activity import Activity
-from omni_core.errors import OmniError, TooLarge
+from omni_core.database import Database
+from omni_core.errors import TooLarge
 from omni_core.home import Home
 from omni_core.tasks import Changes
 
-FORMAT_VERSION = 1
 MAX_CHARS = 4000
 POLL_S = 1.0  # for what another process posts
 KEYS_KEPT_S = 30 * 86400
 
 # Delivery erases the text and keeps the key, so that a repeated post is still recognised.
-_SCHEMA = f"""
+_SCHEMA = """
 CREATE TABLE IF NOT EXISTS announcements (
     key TEXT UNIQUE, principal TEXT, text TEXT, source TEXT, untrusted INTEGER, posted_at REAL
-);
-PRAGMA user_version = {FORMAT_VERSION};
+)
 """
 
 
@@ -47,7 +44,9 @@ class Outbox:
 
     def __init__(self, home: Home, activity: Activity) -> None:
         self._folder = home.state / "outbox"
-        self._file = self._folder / "outbox.sqlite"
+        self._database = Database(
+            self._folder / "outbox.sqlite", [[_SCHEMA]], holds="announcements"
+        )
         self._activity = activity
         self._changes = Changes()
 
@@ -74,7 +73,7 @@ class Outbox:
     async def pending(self, principal: str) -> list[Announcement]:
         """Oldest first."""
         query = "SELECT * FROM announcements WHERE principal = ? AND text NOT NULL ORDER BY rowid"
-        rows = await self._sql(query, principal) if self._file.exists() else []
+        rows = await self._sql(query, principal) if self._database.exists else []
         return [Announcement(*row) for row in rows]
 
     async def wait(self, principal: str) -> None:
@@ -116,21 +115,5 @@ class Outbox:
         return False
 
     async def _sql(self, statement: str, *values: object) -> list[Any]:
-        def execute() -> list[Any]:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self._file, timeout=30)) as database, database:
-                (version,) = database.execute("PRAGMA user_version").fetchone()
-                if version > FORMAT_VERSION:
-                    raise sqlite3.DatabaseError("a newer omni wrote it")
-                if not version:
-                    database.executescript(_SCHEMA)
-                database.execute("PRAGMA secure_delete = ON")
-                return database.execute(statement, values).fetchall()
-
-        try:
-            return await anyio.to_thread.run_sync(execute)
-        except sqlite3.DatabaseError as error:
-            raise OmniError(
-                f"{self._file} cannot be used ({error}). Upgrade omni, free some disk space, or "
-                "delete the file and lose the announcements that are waiting."
-            ) from None
+        run = self._database.read if statement.startswith("SELECT") else self._database.write
+        return await run(lambda database: database.execute(statement, values).fetchall())

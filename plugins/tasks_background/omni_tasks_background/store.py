@@ -1,36 +1,31 @@
 """Tasks on disk. Any number of processes may share them; each change is one transaction."""
 
 import os
-import sqlite3
 import time
 from collections.abc import Callable
-from contextlib import closing
 from typing import TypeVar
 
-import anyio.to_thread
 import psutil
 from cattrs.preconf.json import make_converter
 
 from omni_core.contracts import Principal
-from omni_core.errors import InvalidInput, OmniError, TooLarge
+from omni_core.database import Connection, Database
+from omni_core.errors import InvalidInput, TooLarge
 from omni_core.home import Home
 from omni_core.tasks import Changes
 from omni_tasks_background.records import UNFINISHED, Step, Task
 
-FORMAT_VERSION = 1
 LEASE_S = 60.0
 MAX_UNFINISHED = 32  # for each principal
 KEPT_FINISHED = 24  # likewise; blocked tasks are kept besides, since they can go on
 
 T = TypeVar("T")
-Database = sqlite3.Connection
 
 _json = make_converter()
 _SCHEMA = (
     "CREATE TABLE tasks (id TEXT PRIMARY KEY, record TEXT NOT NULL)",
     "CREATE TABLE steps (task TEXT REFERENCES tasks ON DELETE CASCADE, number INTEGER,"
     " record TEXT NOT NULL, PRIMARY KEY (task, number))",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
 )
 
 
@@ -42,12 +37,13 @@ class NoSuchTask(InvalidInput):
 class Store:
     def __init__(self, home: Home) -> None:
         self.file = home.state / "tasks" / "tasks.sqlite"
+        self._database = Database(self.file, [_SCHEMA], holds="tasks")
         self.changes = Changes()  # those made in this process; the rest are found by polling
 
     async def add(self, task: Task) -> None:
         """Returns once the task is on disk."""
 
-        def add(database: Database) -> None:
+        def add(database: Connection) -> None:
             theirs = [other for other in _all(database) if other.principal == task.principal]
             if sum(other.status in UNFINISHED for other in theirs) >= MAX_UNFINISHED:
                 raise TooLarge(f"{MAX_UNFINISHED} tasks are unfinished. Cancel some, or wait.")
@@ -61,25 +57,25 @@ class Store:
 
     async def all(self, principal: Principal | None = None) -> list[Task]:
         """Oldest first."""
-        tasks = await self._transact(_all) if self.file.exists() else []
+        tasks = await self._database.read(_all) if self.file.exists() else []
         return [task for task in tasks if not principal or task.belongs_to(principal)]
 
     async def get(self, task_id: str) -> Task:
-        return await self._transact(lambda database: _one(database, task_id))
+        return await self._database.read(lambda database: _one(database, task_id))
 
     async def steps(self, task_id: str) -> list[Step]:
-        def steps(database: Database) -> list[Step]:
+        def steps(database: Connection) -> list[Step]:
             query = "SELECT record FROM steps WHERE task = ? ORDER BY number"
             return [_json.loads(record, Step) for (record,) in database.execute(query, (task_id,))]
 
-        return await self._transact(steps)
+        return await self._database.read(steps)
 
     async def edit(
         self, task_id: str, change: Callable[[Task], object], step: Step | None = None
     ) -> Task:
         """Change a task, and store a step with it. If `change` raises, neither happens."""
 
-        def edit(database: Database) -> Task:
+        def edit(database: Connection) -> Task:
             task = _one(database, task_id)
             change(task)
             if step:
@@ -97,7 +93,7 @@ class Store:
             free = not task.owner or task.lease_until < time.time() or not _alive(task.owner)
             return task.status in UNFINISHED and free and task.not_before <= time.time()
 
-        def claim(database: Database) -> Task | None:
+        def claim(database: Connection) -> Task | None:
             task = min(filter(due, _all(database)), key=lambda t: t.updated_at, default=None)
             if not task:
                 return None
@@ -105,12 +101,12 @@ class Store:
             task.status, task.owner, task.lease_until = "running", worker, time.time() + LEASE_S
             return _save(database, task)
 
-        return await self._transact(claim, "IMMEDIATE")
+        return await self._database.write(claim)
 
     async def forget(self, unwanted: Callable[[Task], bool]) -> list[Task]:
         """Erase tasks and their receipts, leaving no copy in the file."""
 
-        def forget(database: Database) -> list[Task]:
+        def forget(database: Connection) -> list[Task]:
             tasks = list(filter(unwanted, _all(database)))
             database.executemany("DELETE FROM tasks WHERE id = ?", [(t.task_id,) for t in tasks])
             return tasks
@@ -121,29 +117,10 @@ class Store:
         """Differs once any process has changed anything."""
         return self.file.stat().st_mtime_ns if self.file.exists() else 0
 
-    async def _write(self, work: Callable[[Database], T]) -> T:
-        result = await self._transact(work, "IMMEDIATE")
+    async def _write(self, work: Callable[[Connection], T]) -> T:
+        result = await self._database.write(work)
         self.changes.notify()
         return result
-
-    async def _transact(self, work: Callable[[Database], T], lock: str = "DEFERRED") -> T:
-        def transact() -> T:
-            self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.file, timeout=30, isolation_level=None)) as database:
-                database.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
-                with database:
-                    database.execute(f"BEGIN {lock if _version(database) else 'IMMEDIATE'}")
-                    for statement in () if _version(database) else _SCHEMA:
-                        database.execute(statement)
-                    return work(database)
-
-        try:
-            return await anyio.to_thread.run_sync(transact)
-        except sqlite3.DatabaseError as error:
-            raise OmniError(
-                f"{self.file} cannot be used ({error}). Upgrade omni, free some disk space, or "
-                "move the file away and lose its tasks."
-            ) from None
 
 
 def worker_name() -> str:
@@ -160,26 +137,19 @@ def _alive(worker: str) -> bool:
         return False
 
 
-def _version(database: Database) -> int:
-    version: int = database.execute("PRAGMA user_version").fetchone()[0]
-    if version > FORMAT_VERSION:
-        raise sqlite3.DatabaseError("a newer omni wrote it")
-    return version
-
-
-def _all(database: Database) -> list[Task]:
+def _all(database: Connection) -> list[Task]:
     rows = database.execute("SELECT record FROM tasks ORDER BY rowid")
     return [_json.loads(record, Task) for (record,) in rows]
 
 
-def _one(database: Database, task_id: str) -> Task:
+def _one(database: Connection, task_id: str) -> Task:
     query = "SELECT record FROM tasks WHERE id = ?"
     if not (row := task_id.isascii() and database.execute(query, (task_id,)).fetchone()):
         raise NoSuchTask
     return _json.loads(row[0], Task)
 
 
-def _save(database: Database, task: Task) -> Task:
+def _save(database: Connection, task: Task) -> Task:
     task.updated_at = time.time()
     database.execute("UPDATE tasks SET record = ? WHERE id = ?", (_json.dumps(task), task.task_id))
     return task
