@@ -7,13 +7,14 @@ from omni_core.control import Control, Links, Outbox, Tokens
 from omni_core.models import ModelStore
 from omni_core.plugins import Offer
 from omni_core.tools import Approvals, Gate
-from omni_core.turn import Narrator, Pipeline, Recordings, Router, ToolLoop
+from omni_core.turn import Context, Narrator, Pipeline, Recordings, Router, ToolLoop
 
 CORE_SERVICES = (
     Offer(Activity, ("log",)),
     Offer(Approvals, ()),
     Offer(Calls, ()),
     Offer(Compute, ("compute",)),
+    Offer(Context, ()),
     Offer(Control, ()),
     Offer(Gate, ("tools",)),
     Offer(Governor, ("governor",)),

@@ -53,7 +53,7 @@ def test_a_full_disk_is_named_and_loses_nothing(file):
     run(file, "INSERT INTO pets VALUES ('Rex')")
     database = Database(file, [FIRST], holds="pets")
     with (
-        pytest.raises(StorageError, match="disk is full.*Free some"),
+        pytest.raises(StorageError, match=r"disk is full.*Free some"),
         database.transaction(write=True) as connection,
     ):
         connection.execute("PRAGMA max_page_count = 3")

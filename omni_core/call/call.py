@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 import anyio
-import attrs
 from anyio.streams.memory import MemoryObjectReceiveStream
 
 from omni_core.activity import Activity
@@ -147,9 +146,7 @@ class Call:
         if not reply or reply.id != id:
             return False
         reply.end("interrupted")
-        if entry := self.conversation.find(id):
-            text = reply.playback.text_until(min(heard_s, reply.playback.sent_s))
-            entry.message = attrs.evolve(entry.message, content=text)
+        self.conversation.amend(id, reply.playback.text_until(min(heard_s, reply.playback.sent_s)))
         return True
 
     def mute(self, muted: bool = True) -> None:

@@ -41,7 +41,7 @@ class Floor:
         self.principal = principal
         self.pipeline = pipeline
         self.activity = activity
-        self.conversation = pipeline.conversation()
+        self.conversation = pipeline.conversation(principal)
         self.last_reply: Reply | None = None
         self.last_reply_ended = -math.inf
         self.utterances = 0  # waiting or being dealt with
@@ -81,6 +81,7 @@ class Floor:
     def draft(self, stopwatch: Stopwatch, options: CallOptions, *newest: Message) -> Reply:
         prompt = self._asked(options, *newest)
         turn = Turn(prompt, self.principal, options.voice, live=True, tools=options.tools)
+        turn = attrs.evolve(turn, earlier=tuple(self.conversation.earlier))
         return self._begin(turn, stopwatch, options)
 
     def recite(self, text: str, untrusted: bool) -> Reply:

@@ -21,6 +21,7 @@ from omni_core.contracts import (
     Confirmation,
     Done,
     Message,
+    Recalled,
     Samples,
     Spoken,
     TextDelta,
@@ -141,6 +142,8 @@ class Reply:
                 elif isinstance(event, Confirmation):
                     self._question = event
                     self._await_answer()
+                elif isinstance(event, Recalled):
+                    self.untrusted |= event.untrusted
                 elif isinstance(event, Done):
                     self._done = event
                 elif isinstance(event, TextDelta | ThinkingDelta | ToolCall):

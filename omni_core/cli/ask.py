@@ -82,21 +82,24 @@ def chat(tools: ToolsOption = True, profile: ProfileOption = None) -> None:
 
 
 async def _chat(profile: str | None, tools: bool) -> None:
-    conversation, history = f"chat_{secrets.token_hex(8)}", list[object]()
+    def begin() -> dict[str, Any]:
+        return {"conversation": f"chat_{secrets.token_hex(8)}", "history": [], "earlier": []}
 
     def prompt() -> None:
         if sys.stdin.isatty():
             print("> ", end="", file=sys.stderr, flush=True)
 
     async with _assistant(profile, hears=False, speaks=False, acts=tools) as assistant:
+        so_far = begin()
         prompt()
         async for line in keyboard.lines():
             if line == "/new":
-                history = []
+                so_far = begin()
             elif line:
-                arguments = {"text": line, "history": history, "conversation": conversation}
                 try:
-                    history = (await _reply(assistant, arguments | {"tools": tools}))["history"]
+                    answer = await _reply(assistant, so_far | {"text": line, "tools": tools})
+                    so_far["history"] = answer["history"]
+                    so_far["earlier"] += answer["earlier"]
                 except OmniError as error:
                     complain(str(error))
             prompt()
@@ -141,6 +144,8 @@ async def _reply(
                 sound.add(samples_from(samples))
             case {"type": "Heard", "text": text} if text and not quiet:
                 remark(f"heard: {text}")
+            case {"type": "Recalled", "partial": True}:
+                remark("Not everything fits the model's window. It is shown what matches best.")
             case {"type": "TextDelta", "text": text} if not quiet:
                 show(text, end="")
                 begun = True

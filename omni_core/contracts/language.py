@@ -36,6 +36,22 @@ class Message:
 
 
 @attrs.frozen
+class Excerpt:
+    """Stored text, word for word, and where it is from."""
+
+    text: str
+    source: str = ""  # a file's name, or who said it
+    page: int | None = None
+    untrusted: bool = True  # it taints the reply that it is shown for
+    position: int = 0  # the model is shown excerpts in this order
+    partial: bool = False  # it was picked out of a text that the request may be about as a whole
+
+    @property
+    def citation(self) -> str:
+        return self.source if self.page is None else f"{self.source}, page {self.page}"
+
+
+@attrs.frozen
 class Sampling:
     """None leaves the choice to the profile, and then to the engine."""
 
@@ -114,6 +130,12 @@ class Perception(Protocol):
     def describe(self) -> ModelCard: ...
 
     def generate(self, prompt: Prompt) -> AsyncGenerator[Delta, None]: ...
+
+
+class TokenCounter(Protocol):
+    """For a `Language` that has its tokenizer to hand. Any other's tokens are estimated."""
+
+    async def count_tokens(self, texts: Sequence[str]) -> list[int]: ...
 
 
 class Foresight(Protocol):

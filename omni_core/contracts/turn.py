@@ -7,6 +7,7 @@ import attrs
 
 from omni_core.contracts.gate import Confirmation, Confirmer
 from omni_core.contracts.language import (
+    Excerpt,
     FinishReason,
     Message,
     Prompt,
@@ -66,6 +67,7 @@ class Turn:
     tools: ToolAccess | None = None
     recital: str | None = None  # the reply, word for word, in place of the model's
     overheard: Callable[[str], Awaitable[bool]] | None = None  # whether heard words get no reply
+    earlier: tuple[Message, ...] = ()  # trimmed from the history; memory may recall from them
 
 
 @attrs.frozen
@@ -76,6 +78,18 @@ class Heard:
     sound: str = ""  # what else an `Observer` heard, and
     sight: str = ""  # what it saw; both are untrusted
     audible: bool = True  # false if the message had only pictures
+
+
+@attrs.frozen
+class Recalled:
+    """What the model is shown for this reply, besides the conversation. It precedes the reply."""
+
+    excerpts: tuple[Excerpt, ...]
+    partial: bool = False  # the history or an attachment did not fit the window whole
+
+    @property
+    def untrusted(self) -> bool:
+        return any(excerpt.untrusted for excerpt in self.excerpts)
 
 
 @attrs.frozen(eq=False)
@@ -116,4 +130,6 @@ class Done:
 
 # A `Confirmation` follows the last of the speech that puts it to a spoken confirmer.
 ToolEvent: TypeAlias = ToolStarted | Confirmation | ToolFinished
-TurnEvent: TypeAlias = Heard | TextDelta | ThinkingDelta | ToolCall | ToolEvent | Spoken | Done
+TurnEvent: TypeAlias = (
+    Heard | Recalled | TextDelta | ThinkingDelta | ToolCall | ToolEvent | Spoken | Done
+)

@@ -18,6 +18,7 @@ from omni_core.contracts import (
     Media,
     Message,
     Prompt,
+    Recalled,
     TextDelta,
     ToolAccess,
     ToolCall,
@@ -49,6 +50,7 @@ class Answer:
     heard: str | None  # the words in attached audio
     done: Done
     history: list[Said]  # to send with the next question; omni itself keeps nothing
+    earlier: list[Said]  # trimmed from it just now; the client adds them to its own `earlier`
 
 
 @attrs.frozen
@@ -87,6 +89,7 @@ def add_ask_command(control: Control, pipeline: Pipeline, started: anyio.Event) 
         voice: str | None = None,
         speak: bool = False,
         history: tuple[Said, ...] = (),
+        earlier: tuple[Said, ...] = (),
         conversation: str = "",
         tools: bool = True,
     ) -> Answer:
@@ -96,7 +99,7 @@ def add_ask_command(control: Control, pipeline: Pipeline, started: anyio.Event) 
         await started.wait()
         so_far = pipeline.conversation()
         for said in history:
-            so_far.add(Message(**attrs.asdict(said, recurse=False)))
+            so_far.add(_message(said))
         spoken = not text and all(isinstance(each, Audio) for each in attached)
         untrusted = bool(attached) and not spoken
         access = ToolAccess(confirmer=_Client(emit)) if tools else None
@@ -107,6 +110,7 @@ def add_ask_command(control: Control, pipeline: Pipeline, started: anyio.Event) 
             OWNER,
             Voice(voice) if speak else None,
             tools=access,
+            earlier=tuple(map(_message, earlier)),
         )
 
         untrusted = any(message.untrusted for message in messages)
@@ -118,7 +122,7 @@ def add_ask_command(control: Control, pipeline: Pipeline, started: anyio.Event) 
                     words.append(event.text)
                 elif isinstance(event, Heard) and event.audible:
                     heard = event.text
-                elif isinstance(event, ToolFinished):
+                elif isinstance(event, Recalled | ToolFinished):
                     untrusted |= event.untrusted
                 elif isinstance(event, Done):
                     done = event
@@ -128,11 +132,14 @@ def add_ask_command(control: Control, pipeline: Pipeline, started: anyio.Event) 
             for message in (attrs.evolve(question, content=asked), *done.steps, reply):
                 so_far.add(message)
             so_far.trim()
-        return Answer(
-            "".join(words), heard, attrs.evolve(done, steps=()), list(map(_said, so_far.messages))
-        )
+        kept, trimmed = (list(map(_said, each)) for each in (so_far.messages, so_far.earlier))
+        return Answer("".join(words), heard, attrs.evolve(done, steps=()), kept, trimmed)
 
     control.add("ask", ask)
+
+
+def _message(said: Said) -> Message:
+    return Message(**attrs.asdict(said, recurse=False))
 
 
 def _said(message: Message) -> Said:

@@ -1,5 +1,6 @@
 """The one way of a turn: comprehension, language, speech."""
 
+from omni_core.turn.context import Context
 from omni_core.turn.conversation import Conversation, Entry, new_id
 from omni_core.turn.evidence import check_sight
 from omni_core.turn.narrator import Narrator
@@ -10,6 +11,7 @@ from omni_core.turn.tools import Router, ToolLoop
 
 __all__ = [
     "AssistantSettings",
+    "Context",
     "Conversation",
     "Entry",
     "Narrator",

@@ -1,6 +1,8 @@
 """A conversation's history, kept short enough that every turn stays quick."""
 
 import secrets
+from collections import deque
+from collections.abc import Callable
 
 import anyio
 import attrs
@@ -9,10 +11,20 @@ from omni_core.contracts import Message
 
 BYTES_PER_TOKEN = 4  # near enough for a budget, in any script, with no tokenizer
 TOKENS_PER_MESSAGE = 5  # a template's markup
+MOST_EARLIER = 50_000  # messages: weeks of talk with never an hour's silence
+FORGOTTEN = "(forgotten)"
 
 
 def new_id(kind: str) -> str:
     return f"{kind}_{secrets.token_hex(10)}"
+
+
+def estimate_tokens(text: str) -> int:
+    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN
+
+
+def text_of(message: Message) -> str:
+    return message.content + "".join(str(call.arguments) for call in message.tool_calls)
 
 
 @attrs.define
@@ -23,16 +35,18 @@ class Entry:
 
     @property
     def tokens(self) -> int:
-        said = self.message.content + "".join(str(c.arguments) for c in self.message.tool_calls)
-        return TOKENS_PER_MESSAGE + len(said.encode(errors="replace")) // BYTES_PER_TOKEN
+        return TOKENS_PER_MESSAGE + estimate_tokens(text_of(self.message))
 
 
-@attrs.define
+@attrs.define(eq=False)
 class Conversation:
     budget_tokens: int
     stale_s: float
     entries: list[Entry] = attrs.Factory(list)
     id: str = attrs.Factory(lambda: new_id("conv"))
+    earlier: deque[Message] = attrs.Factory(lambda: deque(maxlen=MOST_EARLIER))  # what was trimmed
+    on_reply: Callable[["Conversation", Entry], None] | None = None  # told what was heard
+    _trimmed_at: float = attrs.field(default=0.0, init=False)  # when the newest `earlier` was said
 
     @property
     def messages(self) -> tuple[Message, ...]:
@@ -40,7 +54,13 @@ class Conversation:
 
     def add(self, message: Message, id: str | None = None) -> Entry:
         self.entries.append(Entry(message, id) if id else Entry(message))
+        self._tell(self.entries[-1])
         return self.entries[-1]
+
+    def amend(self, id: str, content: str) -> None:
+        if entry := self.find(id):
+            entry.message = attrs.evolve(entry.message, content=content)
+            self._tell(entry)
 
     def find(self, id: str) -> Entry | None:
         return next((entry for entry in self.entries if entry.id == id), None)
@@ -48,14 +68,30 @@ class Conversation:
     def remove(self, id: str) -> None:
         self.entries = [entry for entry in self.entries if entry.id != id]
 
+    def forget(self, holds: Callable[[str], bool]) -> None:
+        """Blank the messages that hold something. They keep their places, for the templates."""
+
+        def cleared(message: Message) -> Message:
+            if not holds(text_of(message)):
+                return message
+            calls = tuple(attrs.evolve(call, arguments={}) for call in message.tool_calls)
+            return attrs.evolve(message, content=FORGOTTEN, tool_calls=calls)
+
+        for entry in self.entries:
+            entry.message = cleared(entry.message)
+        self.earlier = deque(map(cleared, self.earlier), MOST_EARLIER)
+
     def trim(self) -> bool:
-        """Drop the oldest exchanges, and say whether any went. System messages stay.
+        """Move the oldest exchanges to `earlier`, and say whether any went. System messages stay.
 
         Each trim changes the prompt's prefix, so it goes down to half of the limit that was
-        passed; the turns until the next one only append.
+        passed; the turns until the next one only append. After `stale_s` of silence the
+        conversation is over, and `earlier` is emptied.
         """
         now = anyio.current_time()
         spoken = [entry for entry in self.entries if entry.message.role != "system"]
+        if now - (spoken[-1].at if spoken else self._trimmed_at) > self.stale_s:
+            self.earlier.clear()
         tokens = sum(entry.tokens for entry in spoken)
         if not spoken or (tokens <= self.budget_tokens and now - spoken[0].at <= self.stale_s):
             return False
@@ -67,5 +103,12 @@ class Conversation:
                 break
             dropped.add(entry.id)
             tokens -= entry.tokens
+            if now - spoken[-1].at <= self.stale_s:
+                self.earlier.append(entry.message)
+                self._trimmed_at = entry.at
         self.entries = [entry for entry in self.entries if entry.id not in dropped]
         return bool(dropped)
+
+    def _tell(self, entry: Entry) -> None:
+        if self.on_reply and entry.message.role == "assistant" and not entry.message.tool_calls:
+            self.on_reply(self, entry)

@@ -7,7 +7,16 @@ import anyio
 from anyio.abc import TaskGroup
 
 from omni_core.compute import Lane, Scheduler
-from omni_core.contracts import TextDelta, ThinkingDelta, ToolCall, Turn, TurnEvent, Voice
+from omni_core.contracts import (
+    Recalled,
+    TextDelta,
+    ThinkingDelta,
+    ToolCall,
+    ToolFinished,
+    Turn,
+    TurnEvent,
+    Voice,
+)
 from omni_core.turn.narrator import Narrator
 from omni_core.turn.script import Script
 
@@ -22,6 +31,8 @@ class Output:
         tasks: TaskGroup,
     ) -> None:
         self.timings: dict[str, float] = {}
+        self.untrusted = False  # a stranger's text has been put before the model
+        self._words: list[str] = []
         self._turn = turn
         self._send = send
         self._narrator = narrator
@@ -31,6 +42,10 @@ class Output:
         self._reservation = ExitStack()
         self._voicing: tuple[Script, anyio.Event] | None = None
         self._needs_space = False
+
+    @property
+    def text(self) -> str:
+        return "".join(self._words)
 
     def mark(self, stage: str) -> None:
         self.timings.setdefault(stage, anyio.current_time() - self._began)
@@ -53,7 +68,10 @@ class Output:
     async def emit(self, event: TurnEvent) -> None:
         if isinstance(event, TextDelta | ThinkingDelta | ToolCall):
             self.mark("first_token")
+        if isinstance(event, Recalled | ToolFinished):
+            self.untrusted |= event.untrusted
         if isinstance(event, TextDelta) and event.text:
+            self._words.append(event.text)
             self._needs_space = not event.text[-1].isspace()
             if self._turn.voice and self._narrator:
                 self._script(self._narrator, self._turn.voice).write(event.text)

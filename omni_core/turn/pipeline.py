@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager, nullcontext
 from datetime import datetime
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import anyio
 import attrs
@@ -15,24 +16,30 @@ from attrs.validators import ge, optional
 from omni_core.compute import Lane, Scheduler, in_lane
 from omni_core.contracts import (
     Done,
+    Every,
+    Exchange,
     Finish,
     Language,
     Message,
     Observer,
+    Principal,
     Prompt,
     ToolAccess,
     Turn,
     TurnEvent,
+    TurnObserver,
 )
 from omni_core.errors import Unsupported
 from omni_core.tasks import task_group
-from omni_core.turn.conversation import Conversation
-from omni_core.turn.evidence import comprehend, with_sounds
+from omni_core.turn.context import Context
+from omni_core.turn.conversation import Conversation, Entry, new_id
+from omni_core.turn.evidence import comprehend, own_words, with_sounds
 from omni_core.turn.narrator import Narrator
 from omni_core.turn.output import Output
 from omni_core.turn.recordings import Recordings
 from omni_core.turn.sounds import Sounds
 from omni_core.turn.tools import ToolLoop, without_steps
+from omni_core.turn.tools.steps import is_tainted
 
 BACKLOG = 64  # events that a slow reader may leave waiting before the turn waits for it
 _ABOUT_TIME = re.compile(r"\b(time is|the time|date|what day|which day|year is|month is)\b", re.I)
@@ -58,6 +65,8 @@ class Pipeline:
         narrator: Narrator | None,
         recordings: Recordings | None,
         tools: ToolLoop,
+        context: Context,
+        recorders: Every[TurnObserver],
         observer: Observer | None = None,
     ) -> None:
         self.settings = settings
@@ -66,11 +75,26 @@ class Pipeline:
         self._narrator = narrator
         self._recordings = recordings
         self._tools = tools
+        self._context = context
+        self._recorders = recorders
         self._observer = observer
+        self._open = WeakKeyDictionary[Conversation, Principal]()
         self.sounds = Sounds()
 
-    def conversation(self) -> Conversation:
-        return Conversation(self.settings.history_tokens, self.settings.history_minutes * 60)
+    def conversation(self, principal: Principal | None = None) -> Conversation:
+        """With a `principal`, its replies are recorded as they are added to it, and not as they
+        are written. That is for a caller that drafts turns, or plays only a part of them.
+        """
+        made = Conversation(self.settings.history_tokens, self.settings.history_minutes * 60)
+        if principal:
+            made.on_reply, self._open[made] = self._heard, principal
+        return made
+
+    def forget(self, principal: str, holds: Callable[[str], bool]) -> None:
+        """Clear something from the conversations that are open."""
+        for conversation, whose in self._open.items():
+            if whose.name == principal:
+                conversation.forget(holds)
 
     def user_message(self, text: str, tools: ToolAccess | None = None) -> Message:
         """The time goes in the message that asks for it, so that the prompt's prefix stays put."""
@@ -141,18 +165,42 @@ class Pipeline:
             await output.say(turn.recital)
             done = Done()
         else:
-            errand = await self._tools.take(turn, prompt, complete, output)
-            done = errand or await self._reply(complete(prompt), output)
+            fitted = await self._context.fit(turn, prompt, complete)
+            if fitted.recalled:
+                await output.emit(fitted.recalled)
+
+            def informed(asked: Prompt) -> Prompt:
+                """Tools are chosen without the excerpts, so no stored text can call one."""
+                return complete(fitted.with_excerpts(asked))
+
+            errand = await self._tools.take(turn, fitted.prompt, informed, output)
+            done = errand or await self._reply(informed(fitted.prompt), output)
         output.mark("first_token")
         output.mark("last_token")
         await output.flush()
         output.mark("done")
+        if turn.tools and all(each.id != prompt.conversation for each in self._open):
+            reply = Message("assistant", output.text, untrusted=output.untrusted)
+            self._record(new_id("item"), *whose, (*prompt.messages, reply))
         if sounds:  # only now, since a drafted turn may be cancelled and taken again
             self.sounds.forget(*whose)
         if "administer" not in turn.principal.scopes:
             # Prefixes are shared, so the count would let a guest test guesses at others' prompts.
             done = attrs.evolve(done, usage=attrs.evolve(done.usage, cached_tokens=0))
         return done
+
+    def _heard(self, conversation: Conversation, entry: Entry) -> None:
+        so_far = conversation.messages[: conversation.entries.index(entry) + 1]
+        self._record(entry.id, self._open[conversation], conversation.id, so_far)
+
+    def _record(
+        self, id: str, principal: Principal, conversation: str, messages: tuple[Message, ...]
+    ) -> None:
+        said = [m for m in messages if m.role in ("user", "assistant") and not m.tool_calls]
+        if len(said) > 1 and said[-2].role == "user":
+            asked, reply, untrusted = own_words(said[-2]), said[-1].content, is_tainted(messages)
+            for recorder in self._recorders:
+                recorder.finished(Exchange(id, principal, conversation, asked, reply, untrusted))
 
     async def _reply(self, prompt: Prompt, output: Output) -> Done:
         finish = Finish()

@@ -14,6 +14,7 @@ from omni_core.contracts import (
     Audio,
     Done,
     Heard,
+    Recalled,
     Spoken,
     TextDelta,
     ThinkingDelta,
@@ -84,6 +85,8 @@ class Answer:
                 self.calls.append(event)
             case ToolFinished():
                 self.receipts.append(event)
+                self.untrusted |= event.untrusted
+            case Recalled():
                 self.untrusted |= event.untrusted
             case Heard(text, sound, sight, audible):
                 self.heard = text if audible else None

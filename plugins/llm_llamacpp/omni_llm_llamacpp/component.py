@@ -22,6 +22,7 @@ from omni_core.contracts import (
     Perception,
     Prompt,
     Samples,
+    TokenCounter,
     TurnDetector,
 )
 from omni_core.errors import OmniError
@@ -126,11 +127,15 @@ class LlamaCppPerception(_Model, Perception):
         super().__init__("llama.cpp-perception", settings, models, compute)
 
 
-class LlamaCpp(_Model, Language, Foresight, TurnDetector):
+class LlamaCpp(_Model, Language, Foresight, TokenCounter, TurnDetector):
     suggested_models = SUGGESTED
 
     def __init__(self, settings: Settings, models: ModelStore, compute: Compute) -> None:
         super().__init__("llama.cpp", settings, models, compute)
+
+    async def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        counts: list[int] = await self._worker.call("count_tokens", list(texts))
+        return counts
 
     async def prefill(self, prompt: Prompt) -> None:
         await self._ask(_order(Goal.PREFILL, prompt))

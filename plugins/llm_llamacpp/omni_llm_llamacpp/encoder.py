@@ -85,6 +85,9 @@ class Encoder:
         opening, start, words_end, end = map(place, (_OPENING, _START, _WORDS_END, _END))
         return Encoded(tokens, thinking, opening, start, words_end, end, chunks)
 
+    def count(self, text: str) -> int:
+        return len(self._tokens(self._defuse(text)))
+
     def first_token(self, text: str) -> int:
         if not (tokens := self._tokens(self._defuse(text[:256]))):
             raise InvalidInput("An opening must not be empty.")

@@ -111,6 +111,9 @@ class Engine:
             details=details,
         )
 
+    def count_tokens(self, texts: list[str]) -> list[int]:
+        return [self._encoder.count(text) for text in texts]
+
     def step(self, step: Step) -> Report:
         """Advance the lane's jobs."""
         for number in self._jobs.keys() - step.received.keys():

@@ -1,0 +1,123 @@
+"""Searching texts that come with a turn. Their index is in memory, and is soon let go."""
+
+from collections.abc import Callable, Sequence
+
+import anyio
+import attrs
+from anyio.abc import TaskGroup
+
+from omni_core.contracts import Component, Embedder, Excerpt, Forgetter, Query
+from omni_core.database import Connection, Database
+from omni_memory_sqlite.retrieval import tables
+from omni_memory_sqlite.retrieval.index import Index
+from omni_memory_sqlite.retrieval.ranking import Hit
+
+MOST_SPANS = 16
+MOST_CHARS = 4000  # of spans; more would slow the reply, and distract a small model
+WHOLE_BYTES_PER_TOKEN = 3  # cautious, since a text that seems to fit is not searched
+TOKENS_PER_TEXT = 16  # to name its source
+WAITED_FOR = 400  # spans, at most, are embedded while a typed question waits
+MOST_SHELVES = 8
+KEPT_S = 3600.0  # since a shelf was last searched
+
+
+@attrs.define(eq=False)
+class _Shelf:
+    """An index of exactly these texts. The next turn usually brings the same, and a few more."""
+
+    principal: str
+    index: Index
+    texts: tuple[Excerpt, ...] = ()
+    lock: anyio.Lock = attrs.Factory(anyio.Lock)
+    life: anyio.CancelScope = attrs.Factory(anyio.CancelScope)
+
+
+class Reader(Component, Forgetter):
+    """Ask for it in your constructor. If the profile may lack this plugin, register it too."""
+
+    _tasks: TaskGroup
+
+    def __init__(self, embedder: Embedder | None) -> None:
+        self._embedder = embedder
+        self._shelves: list[_Shelf] = []  # the most recently used last
+
+    async def start(self, tasks: TaskGroup) -> None:
+        self._tasks = tasks
+
+    async def select(self, query: Query, texts: Sequence[Excerpt]) -> list[Excerpt]:
+        """All of the texts if they fit the query's room, or else the spans that best answer it."""
+        sizes = (len(each.text.encode(errors="replace")) for each in texts)
+        if sum(size // WHOLE_BYTES_PER_TOKEN + TOKENS_PER_TEXT for size in sizes) <= query.room:
+            return [attrs.evolve(text, position=n) for n, text in enumerate(texts)]
+        turn = query.turn
+        hits = await self.search(turn.principal.name, texts, query.text, hurry=turn.live)
+        # A request such as "Summarise this" may match nothing, and is best served by the opening.
+        spans = [hit.excerpt for hit in hits] or [attrs.evolve(texts[0], text=texts[0].text[:1500])]
+        chosen, chars = [], 0
+        for span in spans:
+            if (chars := chars + len(span.text)) <= MOST_CHARS:
+                chosen.append(attrs.evolve(span, partial=True))
+        return chosen
+
+    async def search(
+        self, principal: str, texts: Sequence[Excerpt], question: str, *, hurry: bool = False
+    ) -> list[Hit]:
+        """In a `hurry`, spans that have not been embedded yet are found only by their words."""
+        if not texts:
+            return []
+        shelf = self._shelf(principal, tuple(texts))
+        async with shelf.lock:
+            await _stock(shelf, tuple(texts))
+            if not hurry:
+                await shelf.index.embed_waiting(at_most=WAITED_FOR)
+            return await shelf.index.search("", question, MOST_SPANS, follow=True)
+
+    async def settle(self) -> None:
+        """Embed now what would have waited for idle time."""
+        for shelf in [*self._shelves]:
+            await shelf.index.embed_waiting()
+
+    async def forget_copies(self, principal: str, holds: Callable[[str], bool]) -> None:
+        for shelf in [shelf for shelf in self._shelves if shelf.principal == principal]:
+            self._discard(shelf)
+
+    def _shelf(self, principal: str, texts: tuple[Excerpt, ...]) -> _Shelf:
+        def continued(shelf: _Shelf) -> bool:
+            half = (len(shelf.texts) + 1) // 2
+            return shelf.principal == principal and shelf.texts[:half] == texts[:half]
+
+        if shelf := next(filter(continued, reversed(self._shelves)), None):
+            self._shelves.remove(shelf)
+        else:
+            database = Database(None, [tables.SCHEMA], holds="long texts")
+            shelf = _Shelf(principal, Index(database, self._embedder))
+            self._tasks.start_soon(self._keep, shelf)
+        self._shelves.append(shelf)
+        shelf.life.deadline = anyio.current_time() + KEPT_S
+        if len(self._shelves) > MOST_SHELVES:
+            self._discard(self._shelves[0])
+        return shelf
+
+    async def _keep(self, shelf: _Shelf) -> None:
+        with shelf.life:
+            await shelf.index.embed_when_idle()
+            await anyio.sleep_forever()
+        self._discard(shelf)
+
+    def _discard(self, shelf: _Shelf) -> None:
+        shelf.life.cancel()
+        self._shelves = [other for other in self._shelves if other is not shelf]
+
+
+async def _stock(shelf: _Shelf, texts: tuple[Excerpt, ...]) -> None:
+    def stock(database: Connection) -> None:
+        pairs = enumerate(zip(shelf.texts, texts, strict=False))
+        differing = (n for n, (old, new) in pairs if old is not new and old != new)
+        same = next(differing, min(len(shelf.texts), len(texts)))
+        tables.remove(database, "", [str(n) for n in range(same, len(shelf.texts))])
+        tables.add(database, "", ((str(n), texts[n]) for n in range(same, len(texts))))
+
+    with anyio.CancelScope(shield=True):  # or the index and the list could part ways
+        await shelf.index.database.write(stock)
+        shelf.texts = texts
+    shelf.index.added.notify()
