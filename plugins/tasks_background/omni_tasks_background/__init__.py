@@ -14,6 +14,8 @@ def register_tools(register: Register) -> None:
 
 @hookimpl
 def register_frontends(register: Register) -> None:
+    from omni_tasks_background.control import Commands
     from omni_tasks_background.worker import Worker
 
+    register(Commands)
     register(Worker)  # so only `omni run` works on tasks, and never a command that soon exits

@@ -10,12 +10,10 @@ import attrs
 import typer
 
 from omni_core.activity import Activity, LogSettings
-from omni_core.contracts import OWNER, ToolContext
-from omni_core.control import Outbox
+from omni_core.control import Control, Outbox
 from omni_core.home import Home
 from omni_tasks_background import transcript
-from omni_tasks_background.announcer import Announcer
-from omni_tasks_background.records import UNFINISHED, Task
+from omni_tasks_background.control import Commands
 from omni_tasks_background.settings import Settings
 from omni_tasks_background.store import Store
 
@@ -23,7 +21,6 @@ app = typer.Typer()
 
 Id = Annotated[str, typer.Argument(help="As `omni tasks list` shows it.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-_TYPED = ToolContext(OWNER, "cli")
 
 
 @app.command("list")
@@ -70,22 +67,20 @@ def add(
     criteria: Annotated[str, typer.Option(help="How to tell that it is done.")] = "",
 ) -> None:
     """Store a task, and print its id."""
-    task = Task.new(objective, criteria, _TYPED)
-    anyio.run(_store().add, task)
-    print(task.task_id)
+    print(anyio.run(_commands().add, objective, criteria))
     print("`omni run` works on it, on a profile with [plugins.tasks_background].", file=sys.stderr)
 
 
 @app.command()
 def guide(id: Id, guidance: Annotated[str, typer.Argument(help="What to do otherwise.")]) -> None:
     """Add to a task's instructions. A blocked task goes on."""
-    anyio.run(_store().edit, id, lambda task: task.guide(guidance, _TYPED))
+    anyio.run(_commands().guide, id, guidance)
 
 
 @app.command()
 def cancel(id: Id) -> None:
     """Stop a task. What it has done is not undone."""
-    print(f"It is {anyio.run(_store().edit, id, Task.cancel).status}.")
+    print(f"It is {anyio.run(_commands().cancel, id)}.")
 
 
 @app.command()
@@ -93,16 +88,11 @@ def clear(
     everything: Annotated[bool, typer.Option("--all", help="Unfinished ones too.")] = False,
 ) -> None:
     """Erase the tasks that have ended, with their receipts and unspoken announcements."""
+    print(f"Erased {anyio.run(_commands().clear, everything)}.")
 
-    async def erase() -> int:
-        store = _store()
-        announcer = Announcer(Settings(), store, Outbox(Home.find(), Activity(LogSettings())))
-        erased = await store.forget(lambda task: everything or task.status not in UNFINISHED)
-        for task in erased:
-            await announcer.withdraw(task)
-        return len(erased)
 
-    print(f"Erased {anyio.run(erase)}.")
+def _commands() -> Commands:
+    return Commands(Settings(), _store(), Outbox(Home.find(), Activity(LogSettings())), Control())
 
 
 def _store() -> Store:
