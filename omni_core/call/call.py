@@ -26,7 +26,6 @@ from omni_core.turn import Conversation, Pipeline
 from omni_core.turn.voiced import FRAME_S
 
 MAX_BACKLOG_S = 900  # of audio not yet transcribed; more than this is dropped, and counted
-PAUSE_AT_FRAMES = 3  # of voice over a reply; before that it is only ducked
 UPKEEP_EVERY_S = 60
 
 
@@ -176,15 +175,15 @@ class Call:
         self._floor.update()
 
     def _yield_to_voice(self) -> None:
-        """Duck at the first sign of a voice, and pause until it is known what the voice wants."""
+        """Duck at a sudden sound, and pause for a voice until it is known what that wants."""
         if not (reply := self._floor.reply) or not self.options.barge_in:
             return
         voice = max((each.utterance.voice_frames for each in self._listeners), default=0)
-        if voice >= PAUSE_AT_FRAMES or (voice and not reply.playback.started):
+        ear, alert = self._ear, reply.playback.started and self.options.mode != "push"
+        if voice or (alert and ear.stir.voice_like):
             reply.playback.set_gain(0.0)
         else:
-            suspected = voice or (self._ear.voice_run and self.options.mode != "push")
-            reply.playback.set_gain(DUCKED if suspected else 1.0)
+            reply.playback.set_gain(DUCKED if alert and (ear.voice_run or ear.stir.sudden) else 1.0)
 
     async def _listen(self) -> None:
         floor = self._floor

@@ -6,6 +6,7 @@ import anyio
 import attrs
 import numpy as np
 
+from omni_core.call.stir import Stir
 from omni_core.contracts import Samples, VoiceMeter
 from omni_core.tasks import Changes
 from omni_core.turn.conversation import new_id
@@ -91,6 +92,7 @@ class Ear:
     ) -> None:
         self.utterance: Utterance | None = None  # the newest
         self.voice_run = 0  # frames of speech in a row, up to now
+        self.stir = Stir()
         self._meter = meter
         self._began = began
         self._framer = Framer()
@@ -128,6 +130,7 @@ class Ear:
 
     def forget(self) -> None:
         self._framer, self._recent, self.voice_run = Framer(), Voiced(), 0
+        self.stir = Stir()
 
     def _frame(self, frame: Samples) -> None:
         if self._max_gain > 1:
@@ -135,6 +138,7 @@ class Ear:
             frame = frame * np.float32(min(self._max_gain, max(1.0, LEVEL / self._peak)))
         speech = self._meter(frame)
         self._frames += 1
+        self.stir.add(frame, speech)
         self.voice_run = self.voice_run + 1 if speech >= SPEECH else 0
         utterance = self.open
         if utterance:

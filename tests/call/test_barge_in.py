@@ -5,6 +5,7 @@ from rigs.room import COUGH, WORD_S, room
 
 from omni_core.call import Ignored, Playing, ReplyEnded, SpeechStarted, Transcribed
 from omni_core.contracts import SPEAKING_RATE
+from omni_core.testing import silence, tone
 
 LONG = (
     "Once there was a very small fox who lived beside a cold river. "
@@ -28,6 +29,20 @@ async def test_a_voice_ducks_the_reply_and_then_silences_it(home):
         assert here.times(Playing)[-1] - onset < 0.2
         await here.until(ReplyEnded)
     assert here.outcomes == ["interrupted"]
+
+
+async def test_a_clatter_ducks_the_reply_once_and_never_pauses_it(home):
+    knock = np.concatenate([0.05 * tone(0.06), silence(0.3)])  # too faint to be taken for speech
+    async with room(home, LONG) as here:
+        await here.ask("tell a story.")
+        await anyio.sleep(2)
+        onset = anyio.current_time()
+        await here.sound(np.tile(knock, 8))
+        await here.until(ReplyEnded)
+    blocks = zip(here.times(Playing), here.events(Playing), strict=True)
+    ducked = [time - onset for time, event in blocks if 0.02 < np.abs(event.samples).max() < 0.1]
+    assert 0 < min(ducked) < max(ducked) < 0.4
+    assert played_s(here) == pytest.approx(LONG_S, abs=0.01), "a pause would add a fade"
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,10 @@ class Room:
 
     async def say(self, text):
         """Returns the time at which the speech ended."""
-        self._sound = voice(text)
+        return await self.sound(voice(text))
+
+    async def sound(self, samples):
+        self._sound = samples
         await anyio.sleep(len(self._sound) / HEARING_RATE)
         return anyio.current_time()
 
