@@ -9,9 +9,9 @@ import attrs
 
 from omni_core.contracts import Image, Message, Prompt
 from omni_core.errors import InvalidInput, TooLarge, Unsupported
+from omni_core.thinking import THINK
 from omni_llm_llamacpp.cache import shared_length
 from omni_llm_llamacpp.limits import parts_of
-from omni_llm_llamacpp.reply import THINK
 from omni_llm_llamacpp.template import ChatTemplate
 from omni_llm_llamacpp.vocabulary import Vocabulary
 

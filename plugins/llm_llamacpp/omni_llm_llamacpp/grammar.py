@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from omni_core.contracts import Prompt
 from omni_core.errors import InvalidInput
+from omni_core.thinking import END_THINK
 from omni_llm_llamacpp import schema
-from omni_llm_llamacpp.reply import END_THINK
 from omni_llm_llamacpp.tools import Notation
 from omni_llm_llamacpp.vocabulary import Vocabulary
 

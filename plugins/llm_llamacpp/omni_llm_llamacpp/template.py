@@ -12,7 +12,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from omni_core.contracts import Message, Prompt, ToolCall, ToolSpec
 from omni_core.errors import InvalidInput, ModelError
-from omni_llm_llamacpp.reply import END_THINK, THINK
+from omni_core.thinking import END_THINK, THINK
 from omni_llm_llamacpp.tools import NATIVE, TAUGHT, Notation
 from omni_llm_llamacpp.tools.lesson import teach
 

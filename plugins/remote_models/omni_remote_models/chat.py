@@ -21,10 +21,10 @@ from omni_core.contracts import (
     ToolCall,
 )
 from omni_core.errors import EngineError, Unsupported
+from omni_core.thinking import ThinkTags
 from omni_remote_models import wire
 from omni_remote_models.endpoint import Endpoint, encoded, present
 from omni_remote_models.settings import Address, LanguageSettings
-from omni_remote_models.thinking import ThinkTags
 
 ASSUMED_CONTEXT_TOKENS = 4096  # of an engine that does not say
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from omni_remote_models import wire
 from omni_remote_models.ollama import OllamaChat
 from omni_remote_models.openai import OpenAIChat
-from omni_remote_models.thinking import ThinkTags
 
 from omni_core.contracts import Finish, TextDelta, ThinkingDelta, ToolCall, Usage
 from omni_core.errors import OmniError
+from omni_core.thinking import ThinkTags
 
 TEXT = st.text(st.sampled_from('a é😀\n\r\u2028\x85\\":{}') | st.characters(codec="utf-8"))
 PIECES = st.lists(TEXT.filter(bool), max_size=5)
