@@ -7,7 +7,7 @@ from omni_core.control import Control, Links, Outbox, Tokens
 from omni_core.models import ModelStore
 from omni_core.plugins import Offer
 from omni_core.tools import Approvals, Gate
-from omni_core.turn import Context, Narrator, Pipeline, Recordings, Router, ToolLoop
+from omni_core.turn import Context, Conversations, Narrator, Pipeline, Recordings, Router, ToolLoop
 
 CORE_SERVICES = (
     Offer(Activity, ("log",)),
@@ -16,6 +16,7 @@ CORE_SERVICES = (
     Offer(Compute, ("compute",)),
     Offer(Context, ()),
     Offer(Control, ()),
+    Offer(Conversations, ()),
     Offer(Gate, ("tools",)),
     Offer(Governor, ("governor",)),
     Offer(Hearing, ("call",)),

@@ -6,10 +6,11 @@ import tomllib
 from pathlib import Path
 from typing import Annotated
 
+import attrs
 import tomli_w
 import typer
 
-from omni_core import fit, native_build
+from omni_core import fit, native_build, profile_editing
 from omni_core import profile as profiles
 from omni_core.cli.doctor import Finding, examine
 from omni_core.cli.loop import run_until_signal
@@ -61,6 +62,8 @@ def setup(
             raise OmniError(f"Nothing was changed. {name} cannot run without that build.")
         _build(gpu)
     show(f"Saved {name} as your default, in {_save(home, name)}.")
+    if not yes:
+        _ask_consent(home)
     if trial and agreed("Download its models, and try them and the microphone?"):
         _try(aloud=not yes)
     show("Start it with `omni run`.")
@@ -105,6 +108,24 @@ def _save(home: Home, name: str) -> Path:
         shutil.copy(file, file.with_suffix(".toml.old"))
     file.write_text(tomli_w.dumps(tables | {"extends": name}), encoding="utf-8")
     return file
+
+
+def _ask_consent(home: Home) -> None:
+    """Put the question of each switch that has one, as `ask` in its field's metadata."""
+    runtime, changes = runtime_for(None), []
+    tables = {
+        offer.table: runtime.settings_of(offer)
+        for offer in runtime.offers
+        if runtime.settings_of(offer)
+    }
+    for table, settings in tables.items():
+        for field in attrs.fields(type(settings)):
+            was = getattr(settings, field.name)
+            if "ask" in field.metadata and typer.confirm(field.metadata["ask"], was) != was:
+                changes.append(profile_editing.Change((*table, field.name), not was))
+    if changes:
+        file = profiles.own_file(runtime.profile, home)
+        profile_editing.write(file, profile_editing.edited(file, profiles.read_text(file), changes))
 
 
 def _try(aloud: bool) -> None:

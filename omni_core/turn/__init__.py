@@ -2,6 +2,7 @@
 
 from omni_core.turn.context import Context
 from omni_core.turn.conversation import Conversation, Entry, new_id
+from omni_core.turn.conversations import Conversations
 from omni_core.turn.evidence import check_sight
 from omni_core.turn.narrator import Narrator
 from omni_core.turn.pipeline import AssistantSettings, Pipeline
@@ -13,6 +14,7 @@ __all__ = [
     "AssistantSettings",
     "Context",
     "Conversation",
+    "Conversations",
     "Entry",
     "Narrator",
     "Passage",

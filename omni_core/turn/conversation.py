@@ -1,5 +1,6 @@
 """A conversation's history, kept short enough that every turn stays quick."""
 
+import itertools
 import secrets
 from collections import deque
 from collections.abc import Callable
@@ -69,17 +70,11 @@ class Conversation:
         self.entries = [entry for entry in self.entries if entry.id != id]
 
     def forget(self, holds: Callable[[str], bool]) -> None:
-        """Blank the messages that hold something. They keep their places, for the templates."""
-
-        def cleared(message: Message) -> Message:
-            if not holds(text_of(message)):
-                return message
-            calls = tuple(attrs.evolve(call, arguments={}) for call in message.tool_calls)
-            return attrs.evolve(message, content=FORGOTTEN, tool_calls=calls)
-
-        for entry in self.entries:
-            entry.message = cleared(entry.message)
-        self.earlier = deque(map(cleared, self.earlier), MOST_EARLIER)
+        """Blank the exchanges that hold something. Messages keep their places, for templates."""
+        cleared = [m for e in _exchanges([*self.earlier, *self.messages]) for m in _less(e, holds)]
+        for entry in reversed(self.entries):
+            entry.message = cleared.pop()
+        self.earlier = deque(cleared, MOST_EARLIER)
 
     def trim(self) -> bool:
         """Move the oldest exchanges to `earlier`, and say whether any went. System messages stay.
@@ -112,3 +107,20 @@ class Conversation:
     def _tell(self, entry: Entry) -> None:
         if self.on_reply and entry.message.role == "assistant" and not entry.message.tool_calls:
             self.on_reply(self, entry)
+
+
+def _exchanges(messages: list[Message]) -> list[list[Message]]:
+    starts = [n for n, message in enumerate(messages) if message.role == "user" or not n]
+    return [messages[start:end] for start, end in itertools.pairwise([*starts, len(messages)])]
+
+
+def _less(exchange: list[Message], holds: Callable[[str], bool]) -> list[Message]:
+    """A question and its answer are tested together, since either may be half of a fact."""
+
+    def blank(message: Message) -> Message:
+        calls = tuple(attrs.evolve(call, arguments={}) for call in message.tool_calls)
+        return attrs.evolve(message, content=message.content and FORGOTTEN, tool_calls=calls)
+
+    if not holds("\n".join(text_of(m) for m in exchange if m.role != "system")):
+        return exchange
+    return [message if message.role == "system" else blank(message) for message in exchange]

@@ -2,11 +2,10 @@
 
 import math
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, nullcontext
 from datetime import datetime
 from functools import partial
-from weakref import WeakKeyDictionary
 
 import anyio
 import attrs
@@ -16,8 +15,6 @@ from attrs.validators import ge, optional
 from omni_core.compute import Lane, Scheduler, in_lane
 from omni_core.contracts import (
     Done,
-    Every,
-    Exchange,
     Finish,
     Language,
     Message,
@@ -27,19 +24,18 @@ from omni_core.contracts import (
     ToolAccess,
     Turn,
     TurnEvent,
-    TurnObserver,
 )
 from omni_core.errors import Unsupported
 from omni_core.tasks import task_group
 from omni_core.turn.context import Context
-from omni_core.turn.conversation import Conversation, Entry, new_id
-from omni_core.turn.evidence import comprehend, own_words, with_sounds
+from omni_core.turn.conversation import Conversation
+from omni_core.turn.conversations import Conversations
+from omni_core.turn.evidence import comprehend, with_sounds
 from omni_core.turn.narrator import Narrator
 from omni_core.turn.output import Output
 from omni_core.turn.recordings import Recordings
 from omni_core.turn.sounds import Sounds
 from omni_core.turn.tools import ToolLoop, without_steps
-from omni_core.turn.tools.steps import is_tainted
 
 BACKLOG = 64  # events that a slow reader may leave waiting before the turn waits for it
 _ABOUT_TIME = re.compile(r"\b(time is|the time|date|what day|which day|year is|month is)\b", re.I)
@@ -66,7 +62,7 @@ class Pipeline:
         recordings: Recordings | None,
         tools: ToolLoop,
         context: Context,
-        recorders: Every[TurnObserver],
+        conversations: Conversations,
         observer: Observer | None = None,
     ) -> None:
         self.settings = settings
@@ -76,9 +72,8 @@ class Pipeline:
         self._recordings = recordings
         self._tools = tools
         self._context = context
-        self._recorders = recorders
+        self._conversations = conversations
         self._observer = observer
-        self._open = WeakKeyDictionary[Conversation, Principal]()
         self.sounds = Sounds()
 
     def conversation(self, principal: Principal | None = None) -> Conversation:
@@ -87,14 +82,8 @@ class Pipeline:
         """
         made = Conversation(self.settings.history_tokens, self.settings.history_minutes * 60)
         if principal:
-            made.on_reply, self._open[made] = self._heard, principal
+            self._conversations.follow(made, principal)
         return made
-
-    def forget(self, principal: str, holds: Callable[[str], bool]) -> None:
-        """Clear something from the conversations that are open."""
-        for conversation, whose in self._open.items():
-            if whose.name == principal:
-                conversation.forget(holds)
 
     def user_message(self, text: str, tools: ToolAccess | None = None) -> Message:
         """The time goes in the message that asks for it, so that the prompt's prefix stays put."""
@@ -179,28 +168,15 @@ class Pipeline:
         output.mark("last_token")
         await output.flush()
         output.mark("done")
-        if turn.tools and all(each.id != prompt.conversation for each in self._open):
+        if turn.tools:  # a bare completion is a program's, and no conversation of the user's
             reply = Message("assistant", output.text, untrusted=output.untrusted)
-            self._record(new_id("item"), *whose, (*prompt.messages, reply))
+            self._conversations.written(*whose, (*prompt.messages, reply))
         if sounds:  # only now, since a drafted turn may be cancelled and taken again
             self.sounds.forget(*whose)
         if "administer" not in turn.principal.scopes:
             # Prefixes are shared, so the count would let a guest test guesses at others' prompts.
             done = attrs.evolve(done, usage=attrs.evolve(done.usage, cached_tokens=0))
         return done
-
-    def _heard(self, conversation: Conversation, entry: Entry) -> None:
-        so_far = conversation.messages[: conversation.entries.index(entry) + 1]
-        self._record(entry.id, self._open[conversation], conversation.id, so_far)
-
-    def _record(
-        self, id: str, principal: Principal, conversation: str, messages: tuple[Message, ...]
-    ) -> None:
-        said = [m for m in messages if m.role in ("user", "assistant") and not m.tool_calls]
-        if len(said) > 1 and said[-2].role == "user":
-            asked, reply, untrusted = own_words(said[-2]), said[-1].content, is_tainted(messages)
-            for recorder in self._recorders:
-                recorder.finished(Exchange(id, principal, conversation, asked, reply, untrusted))
 
     async def _reply(self, prompt: Prompt, output: Output) -> Done:
         finish = Finish()

@@ -32,6 +32,7 @@ model = "openai/whisper-tiny"
 
 [plugins]
 embed_minilm.enabled = false
+memory_sqlite.enabled = false
 tools_basic.enabled = false
 tools_shell.enabled = false
 tasks_background.enabled = false

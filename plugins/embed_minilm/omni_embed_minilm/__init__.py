@@ -27,6 +27,7 @@ class Settings:
 class MiniLm(Component, Embedder):
     _weights: Weights
     _width: int
+    _last: tuple[tuple[str, ...], NDArray[np.float32]] | None = None
 
     def __init__(self, settings: Settings, models: ModelStore, compute: Compute) -> None:
         self._settings = settings
@@ -48,6 +49,15 @@ class MiniLm(Component, Embedder):
         return self._weights.name
 
     async def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """Memory and the router each ask about a request, and the second is told at once."""
+        if self._last and self._last[0] == tuple(texts):
+            return self._last[1].copy()
+        vectors = await self._embed(texts)
+        if len(texts) == 1:
+            self._last = tuple(texts), vectors.copy()
+        return vectors
+
+    async def _embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         rows, step, size = [], [], 0
         for count, text in enumerate(texts, 1):
             step.append(text[:MAX_CHARS].encode(errors="replace").decode())

@@ -8,6 +8,8 @@ LEAST_SCORE = 0.3
 LEAST_WORDING = 0.5  # with no embedding to go by
 CLOSE = 0.75  # the share of the best score at which another span is shown too
 MOST = 4
+LEAST_WHEN_ASKED = 0.12  # for a search, whose user would rather see a poor match than none
+NAMED = 0.99  # of a request's wording, when a span has every word of it
 
 
 def relevant(hits: Sequence[Hit]) -> list[Hit]:

@@ -13,6 +13,13 @@ def register_tools(register: Register) -> None:
 
 
 @hookimpl
+def register_memory(register: Register) -> None:
+    from omni_tasks_background.forgetting import Forgetting
+
+    register(Forgetting)
+
+
+@hookimpl
 def register_frontends(register: Register) -> None:
     from omni_tasks_background.control import Commands
     from omni_tasks_background.worker import Worker

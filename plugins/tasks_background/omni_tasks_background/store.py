@@ -113,6 +113,22 @@ class Store:
 
         return await self._write(forget)
 
+    async def rewrite(
+        self, principal: str, change: Callable[[Task], object], changed: Callable[[Step], Step]
+    ) -> None:
+        """Change each of a principal's tasks, and each of their steps."""
+
+        def rewrite(database: Connection) -> None:
+            for task in (task for task in _all(database) if task.principal == principal):
+                change(task)
+                _save(database, task)
+                query = "SELECT rowid, record FROM steps WHERE task = ?"
+                for row, record in database.execute(query, (task.task_id,)).fetchall():
+                    step = _json.dumps(changed(_json.loads(record, Step)))
+                    database.execute("UPDATE steps SET record = ? WHERE rowid = ?", (step, row))
+
+        await self._write(rewrite)
+
     def stamp(self) -> int:
         """Differs once any process has changed anything."""
         return self.file.stat().st_mtime_ns if self.file.exists() else 0

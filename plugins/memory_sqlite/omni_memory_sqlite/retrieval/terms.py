@@ -29,15 +29,19 @@ def indexed(text: str) -> str:
     return text if text.isascii() else _CHARACTER.sub(r" \g<0> ", text)
 
 
-def terms_of(text: str) -> list[str]:
-    """Each is a quoted phrase, so nothing in the text is read as query syntax."""
+def keywords(text: str) -> list[str]:
     words = []
     for word in _WORD.findall(storable(text).lower()):
         if _CHARACTER.match(word):
             words += [" ".join(word[at : at + 2]) for at in range(max(1, len(word) - 1))]
         elif (word := word.strip(".:-*_`")) not in _COMMON and any(map(str.isalnum, word)):
             words.append(word)
-    return [f'"{word}"' for word in dict.fromkeys(words)]
+    return list(dict.fromkeys(words))
+
+
+def terms_of(text: str) -> list[str]:
+    """Each is a quoted phrase, so nothing in the text is read as query syntax."""
+    return [f'"{word}"' for word in keywords(text)]
 
 
 def few(terms: list[str]) -> list[str]:

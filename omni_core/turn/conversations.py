@@ -1,0 +1,42 @@
+"""The conversations that are open: telling memory what was said in them, and forgetting it."""
+
+from collections.abc import Callable, Sequence
+from weakref import WeakKeyDictionary
+
+from omni_core.contracts import Every, Exchange, Forgetter, Message, Principal, TurnObserver
+from omni_core.turn.conversation import Conversation, Entry, new_id
+from omni_core.turn.evidence import own_words
+from omni_core.turn.tools.steps import is_tainted
+
+
+class Conversations(Forgetter):
+    def __init__(self, observers: Every[TurnObserver]) -> None:
+        self._observers = observers
+        self._open = WeakKeyDictionary[Conversation, Principal]()
+
+    def follow(self, conversation: Conversation, principal: Principal) -> None:
+        """Record each reply as it is added, for as long as the conversation lasts."""
+        conversation.on_reply, self._open[conversation] = self._heard, principal
+
+    def written(self, principal: Principal, conversation: str, messages: Sequence[Message]) -> None:
+        """Record a reply that has been written, unless its conversation is being followed."""
+        if all(each.id != conversation for each in self._open):
+            self._record(new_id("item"), principal, conversation, messages)
+
+    async def forget_copies(self, principal: str, holds: Callable[[str], bool]) -> None:
+        for conversation, whose in self._open.items():
+            if whose.name == principal:
+                conversation.forget(holds)
+
+    def _heard(self, conversation: Conversation, entry: Entry) -> None:
+        so_far = conversation.messages[: conversation.entries.index(entry) + 1]
+        self._record(entry.id, self._open[conversation], conversation.id, so_far)
+
+    def _record(
+        self, id: str, principal: Principal, conversation: str, messages: Sequence[Message]
+    ) -> None:
+        said = [m for m in messages if m.role in ("user", "assistant") and not m.tool_calls]
+        if self._observers and len(said) > 1 and said[-2].role == "user":
+            asked, reply, untrusted = own_words(said[-2]), said[-1].content, is_tainted(messages)
+            for observer in self._observers:
+                observer.finished(Exchange(id, principal, conversation, asked, reply, untrusted))

@@ -1,0 +1,78 @@
+"""The control service's memory commands, for the command line and the control centre."""
+
+from contextlib import suppress
+
+from omni_core.contracts import OWNER, Frontend
+from omni_core.control import Control
+from omni_core.errors import InvalidInput, OmniError
+from omni_memory_sqlite import relevance
+from omni_memory_sqlite.forgetting import Forgetting
+from omni_memory_sqlite.retrieval.reader import WAITED_FOR
+from omni_memory_sqlite.store import Kind, Memory, Store
+
+MOST = 1000  # in one answer
+MAX_QUERY_CHARS = 1000
+
+
+class Commands(Frontend):
+    def __init__(self, control: Control, store: Store, forgetting: Forgetting) -> None:
+        self._store = store
+        self._forgetting = forgetting
+        control.add("memory.list", self.newest)
+        control.add("memory.search", self.search)
+        control.add("memory.forget", self.forget)
+
+    async def newest(
+        self,
+        person: str | None = None,
+        kind: Kind | None = None,
+        superseded: bool = False,
+        limit: int = 100,
+        offset: int = 0,
+    ) -> list[Memory]:
+        """Newest first. With no `person`, everybody's."""
+        limit = _bounded(limit)
+        if not 0 <= offset < 2**62:
+            raise InvalidInput("The offset must be a count of memories to skip.")
+        return await self._store.newest(person, limit, offset, kind=kind, superseded=superseded)
+
+    async def search(self, query: str, person: str = OWNER.name, limit: int = 10) -> list[Memory]:
+        """Best first."""
+        if len(query) > MAX_QUERY_CHARS:
+            raise InvalidInput(f"A search is at most {MAX_QUERY_CHARS:,} characters.")
+        with suppress(OmniError):
+            await self._store.index.embed_waiting(at_most=WAITED_FOR)
+        found = await self._store.search("fact", person, query, _bounded(limit))
+        found += await self._store.search("exchange", person, query, limit)
+        found.sort(key=lambda each: -each.hit.score)
+        return [f.memory for f in found[:limit] if f.hit.score >= relevance.LEAST_WHEN_ASKED]
+
+    async def forget(
+        self,
+        ids: tuple[str, ...] = (),
+        containing: str = "",
+        everything: bool = False,
+        person: str = OWNER.name,
+    ) -> int:
+        """Those with the `ids`, whoever's they are; or the person's that contain some words; or
+        `everything` of theirs. Returns how many that was, not counting their copies.
+        """
+        words = containing.strip().casefold()
+        if bool(ids) + bool(words) + everything != 1:
+            raise InvalidInput("Say what to forget: ids, or words that it contains, or all of it.")
+        if ids:
+            memories = await self._store.get(ids)
+            if unknown := set(ids) - {each.id for each in memories}:
+                raise InvalidInput(f"There is no memory {min(unknown)[:64]}. Nothing was erased.")
+        else:
+            memories = await self._store.holding(person, lambda text: words in text.casefold())
+        await self._forgetting.forget(memories)
+        if words:  # they may have been said and never stored
+            await self._forgetting.forget_copies(person, lambda text: words in text.casefold())
+        return len(memories)
+
+
+def _bounded(limit: int) -> int:
+    if not 1 <= limit <= MOST:
+        raise InvalidInput(f"The limit must be from 1 to {MOST:,}.")
+    return limit
