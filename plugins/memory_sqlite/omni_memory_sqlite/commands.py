@@ -44,8 +44,7 @@ class Commands(Frontend):
             await self._store.index.embed_waiting(at_most=WAITED_FOR)
         found = await self._store.search("fact", person, query, _bounded(limit))
         found += await self._store.search("exchange", person, query, limit)
-        found.sort(key=lambda each: -each.hit.score)
-        return [f.memory for f in found[:limit] if f.hit.score >= relevance.LEAST_WHEN_ASKED]
+        return relevance.likely(sorted(found, key=lambda f: -relevance.strength(f.hit)))[:limit]
 
     async def forget(
         self,

@@ -31,7 +31,7 @@ class History(VirtualContext):
         if overflowed:
             return await self._reader.select(query, texts)
         hits = await self._reader.search(turn.principal.name, texts, query.text, hurry=turn.live)
-        good = relevant(hits)
+        good = relevant(hits, query.text)
         return [hit.excerpt for hit in (hits[:TYPED_SPANS] if good and not turn.live else good)]
 
 

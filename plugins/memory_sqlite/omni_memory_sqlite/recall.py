@@ -53,7 +53,7 @@ class Recall(Component, ContextSource):
         except StorageError as error:
             log.warning("Nothing can be recalled. %s", error)
             return ()
-        good = relevance.relevant([each.hit for each in found])
+        good = relevance.relevant([each.hit for each in found], query.text)
         return [_excerpt(each) for each in found if each.hit in good]
 
 

@@ -1,18 +1,31 @@
 """Whether a span is worth showing to the model unasked. Each one slows the reply."""
 
+import re
 from collections.abc import Sequence
 
 from omni_memory_sqlite.retrieval import Hit
+from omni_memory_sqlite.store import Found, Memory
 
-LEAST_SCORE = 0.3
-LEAST_WORDING = 0.5  # with no embedding to go by
-CLOSE = 0.75  # the share of the best score at which another span is shown too
-MOST = 4
-LEAST_WHEN_ASKED = 0.12  # for a search, whose user would rather see a poor match than none
+LEAST = 0.5
+LEAST_WHEN_PERSONAL = 0.33  # what the user has said is mostly about the user
+LEAST_WHEN_ASKED = 0.2  # in a search, whose user would rather see a poor match than none
 NAMED = 0.99  # of a request's wording, when a span has every word of it
+CLOSE = 0.75  # the share of the best strength at which another span is shown too
+MOST = 4
+
+_PERSONAL = re.compile(r"\b(I|my|mine|myself|we|our|ours)\b", re.IGNORECASE)
 
 
-def relevant(hits: Sequence[Hit]) -> list[Hit]:
-    good = [h for h in hits if h.score >= (LEAST_WORDING if h.meaning is None else LEAST_SCORE)]
-    best = max((hit.score for hit in good), default=0)
-    return [hit for hit in good if hit.score >= CLOSE * best][:MOST]
+def strength(hit: Hit) -> float:
+    """Sharing no word is no mark against it: people seldom ask in the words that they used."""
+    return max(hit.score, hit.meaning or 0)
+
+
+def likely(found: Sequence[Found]) -> list[Memory]:
+    return [each.memory for each in found if strength(each.hit) >= LEAST_WHEN_ASKED]
+
+
+def relevant(hits: Sequence[Hit], request: str) -> list[Hit]:
+    least = LEAST_WHEN_PERSONAL if _PERSONAL.search(request) else LEAST
+    least = max([least, *(CLOSE * strength(hit) for hit in hits)])
+    return [hit for hit in hits if strength(hit) >= least][:MOST]

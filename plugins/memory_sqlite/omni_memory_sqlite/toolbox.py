@@ -9,8 +9,9 @@ from omni_core.contracts import Toolbox, ToolContext, Untrusted, tool
 from omni_core.errors import InvalidInput
 from omni_memory_sqlite import examples, relevance, statements
 from omni_memory_sqlite.forgetting import Forgetting
+from omni_memory_sqlite.relevance import likely
 from omni_memory_sqlite.retrieval.terms import keywords
-from omni_memory_sqlite.store import Found, Memory, Store, own_conversation
+from omni_memory_sqlite.store import Memory, Store, own_conversation
 from omni_memory_sqlite.transcripts import Transcripts
 
 Result = Mapping[str, Any] | Untrusted
@@ -66,7 +67,7 @@ class MemoryTools(Toolbox):
     ) -> Result:
         """Search the facts that the user asked to have remembered."""
         person = context.principal.name
-        facts = _likely(await self._store.search("fact", person, query, max_results))
+        facts = likely(await self._store.search("fact", person, query, max_results))
         if not set(keywords(query)) - examples.ABOUT_EVERYTHING:
             facts = await self._store.newest(person, max_results, kind="fact", superseded=False)
         return _quoting(facts, results=[_record(fact) for fact in facts])
@@ -81,7 +82,7 @@ class MemoryTools(Toolbox):
         stores = [await search("fact", person, query, max_results)]
         if conversation is not None:
             stores.insert(0, await search("exchange", person, query, max_results, conversation))
-        mixed = itertools.chain(*itertools.zip_longest(*map(_likely, stores)))
+        mixed = itertools.chain(*itertools.zip_longest(*map(likely, stores)))
         found = [*filter(None, mixed)][:max_results]
         results = [{"kind": each.kind, **_record(each)} for each in found]
         scope = "conversation" if conversation else "person"
@@ -117,10 +118,6 @@ def _fact(context: ToolContext, value: str, topic: str, key: str) -> Memory:
 
 def _said(fact: Memory) -> str:
     return fact.wording[:SAID_CHARS].rstrip(". ")
-
-
-def _likely(found: Sequence[Found]) -> list[Memory]:
-    return [each.memory for each in found if each.hit.score >= relevance.LEAST_WHEN_ASKED]
 
 
 def _record(memory: Memory) -> dict[str, Any]:

@@ -49,7 +49,17 @@ class Search:
             self._near = signs.shortlist(database, self._ids, removals, meaning)
 
     def best(self, limit: int) -> list[Hit]:
-        return self._rank(self._postings, self._near, limit)
+        """Every third is by meaning alone, or spans that share one word would crowd it out."""
+        wording = self._coverage(self._postings, most=max(limit, BY_WORDING), also=self._near)
+        likeness = self._likeness([*{*wording, *self._near}])
+        signals = {id: (wording.get(id, 0.0), likeness.get(id)) for id in (*wording, *likeness)}
+        by_both = sorted(signals, key=lambda id: (-_score(*signals[id]), -id))[:limit]
+        by_meaning = sorted(likeness, key=lambda id: -likeness[id])[:limit]
+        places = {id: 2 * place + 1.5 for place, id in enumerate(by_meaning)}
+        places |= {id: min(place, places.get(id, place)) for place, id in enumerate(by_both)}
+        return self._hits(
+            {id: signals[id] for id in sorted(places, key=places.__getitem__)[:limit]}
+        )
 
     def followed(self, hits: Sequence[Hit]) -> list[Hit]:
         """The hits, with the spans that the best of them lead to placed just after those."""
@@ -84,14 +94,6 @@ class Search:
         }
         chosen = sorted(scores, key=lambda other: (-scores[other], -other))[:FOLLOW_UPS]
         return self._hits({other: (answer.get(other, 0), likeness.get(other)) for other in chosen})
-
-    def _rank(self, postings: dict[str, Ids], near: list[int], limit: int) -> list[Hit]:
-        wording = self._coverage(postings, most=max(limit, BY_WORDING), also=near)
-        candidates = [*{*wording, *near}]
-        likeness = self._likeness(candidates)
-        signals = {id: (wording.get(id, 0.0), likeness.get(id)) for id in candidates}
-        chosen = sorted(signals, key=lambda id: (-_score(*signals[id]), -id))[:limit]
-        return self._hits({id: signals[id] for id in chosen})
 
     def _coverage(
         self,
