@@ -86,8 +86,10 @@ class Answer:
             case ToolFinished():
                 self.receipts.append(event)
                 self.untrusted |= event.untrusted
-            case Recalled():
+            case Recalled(partial=partial):
                 self.untrusted |= event.untrusted
+                if partial:
+                    exchange().headers["X-Omni-Context"] = "excerpts"
             case Heard(text, sound, sight, audible):
                 self.heard = text if audible else None
                 self.sound, self.sight = sound or None, sight or None

@@ -5,7 +5,7 @@ import pytest
 from rigs.process import wait_until
 from tools.house import House
 
-from omni_core.contracts import ToolCall
+from omni_core.contracts import ToolCall, VirtualContext
 from omni_core.testing import tone
 
 AUTO = {"portal_auto_tools": True}
@@ -165,3 +165,14 @@ def test_the_users_own_speech_and_history_do_not_hold_up_a_write(server, house, 
     messages = [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hi."}, spoken]
     assert "untrusted" not in server.chat(messages=messages, **AUTO).json()["message"]
     assert house.ran == ["book"]
+
+
+def test_a_reply_from_excerpts_of_a_long_prompt_says_so(serving):
+    class Archive(VirtualContext):
+        async def recall(self, query):
+            return ()
+
+    with serving(given=[Archive()]) as server:
+        assert "X-Omni-Context" not in server.chat("Short.").headers
+        for path in ("/api/chat", "/v1/chat/completions"):
+            assert server.chat("Long. " * 9000, path=path).headers["X-Omni-Context"] == "excerpts"

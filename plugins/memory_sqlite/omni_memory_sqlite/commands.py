@@ -1,5 +1,6 @@
 """The control service's memory commands, for the command line and the control centre."""
 
+import re
 from contextlib import suppress
 
 from omni_core.contracts import OWNER, Frontend
@@ -59,15 +60,20 @@ class Commands(Frontend):
         words = containing.strip().casefold()
         if bool(ids) + bool(words) + everything != 1:
             raise InvalidInput("Say what to forget: ids, or words that it contains, or all of it.")
+        pattern = re.compile(rf"(?<![a-z0-9]){re.escape(words)}(?![a-z0-9])")
+
+        def holds(text: str) -> bool:
+            return everything or bool(pattern.search(text.casefold()))
+
         if ids:
             memories = await self._store.get(ids)
             if unknown := set(ids) - {each.id for each in memories}:
                 raise InvalidInput(f"There is no memory {min(unknown)[:64]}. Nothing was erased.")
         else:
-            memories = await self._store.holding(person, lambda text: words in text.casefold())
+            memories = await self._store.holding(person, holds)
         await self._forgetting.forget(memories)
         if words:  # they may have been said and never stored
-            await self._forgetting.forget_copies(person, lambda text: words in text.casefold())
+            await self._forgetting.forget_copies(person, holds)
         return len(memories)
 
 

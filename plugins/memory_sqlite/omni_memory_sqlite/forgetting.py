@@ -18,12 +18,13 @@ class Forgetting:
         self._forgetters = forgetters
 
     async def forget(self, memories: Sequence[Memory]) -> None:
-        """They go last, so that after a failure they are still there to be forgotten again."""
+        """Facts go last, so that after a failure they are still there to be forgotten again."""
         memories = [*memories, *await self._store.versions(memories)]
+        await self._store.erase([each for each in memories if each.kind == "exchange"])
         for person in {each.person for each in memories}:
             texts = [_SPEAKER.sub("", each.wording) for each in memories if each.person == person]
             await self.forget_copies(person, await anyio.to_thread.run_sync(copies_of, texts))
-        await self._store.erase(memories)
+        await self._store.erase([each for each in memories if each.kind == "fact"])
 
     async def forget_copies(self, person: str, holds: Callable[[str], bool]) -> None:
         for forgetter in self._forgetters:

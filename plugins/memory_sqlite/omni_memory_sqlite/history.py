@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from omni_core.contracts import Excerpt, Message, Query, VirtualContext
+from omni_core.contracts import Excerpt, Query, VirtualContext
 from omni_memory_sqlite.relevance import relevant
 from omni_memory_sqlite.retrieval import Reader
 
 TYPED_SPANS = 8  # room for what the best ones refer to
 
-_SPEAKERS = {"user": "The user said", "assistant": "You said", "tool": "A tool gave"}
 _LOOKS_BACK = re.compile(
     r"\b(my|our|(did|do|was|am|have|are|were) (I|we)|(I|we|you) (said|told|mentioned)|did you|"
     r"earlier|before|again|remember|remind me|what was|who was)\b",
@@ -27,14 +26,9 @@ class History(VirtualContext):
         overflowed = len(query.unseen) > len(turn.earlier)
         if turn.live and not (overflowed or _LOOKS_BACK.search(query.text)):
             return ()
-        texts = [_text(message) for message in query.unseen if message.content]
+        texts = [message for message in query.unseen if message.content]
         if overflowed:
             return await self._reader.select(query, texts)
         hits = await self._reader.search(turn.principal.name, texts, query.text, hurry=turn.live)
         good = relevant(hits, query.text)
         return [hit.excerpt for hit in (hits[:TYPED_SPANS] if good and not turn.live else good)]
-
-
-def _text(message: Message) -> Excerpt:
-    untrusted = message.untrusted or message.role == "tool"
-    return Excerpt(message.content, _SPEAKERS[message.role], untrusted=untrusted)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
+from functools import partial
 
 from anyio.abc import TaskGroup
 
@@ -46,15 +47,15 @@ class Recall(Component, ContextSource):
         if not turn.live:
             with suppress(OmniError):  # a full disk must not keep them from being read
                 await self._store.index.embed_waiting(at_most=WAITED_FOR)
+        sift = partial(relevance.relevant, request=query.text)
         try:
             found = await self._store.search(
-                "fact", turn.principal.name, query.text, relevance.MOST
+                "fact", turn.principal.name, query.text, relevance.MOST, sift=sift
             )
         except StorageError as error:
             log.warning("Nothing can be recalled. %s", error)
             return ()
-        good = relevance.relevant([each.hit for each in found], query.text)
-        return [_excerpt(each) for each in found if each.hit in good]
+        return [_excerpt(each) for each in found]
 
 
 def _excerpt(found: Found) -> Excerpt:

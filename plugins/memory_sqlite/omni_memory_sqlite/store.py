@@ -155,17 +155,28 @@ class Store:
         ]
 
     async def search(
-        self, kind: Kind, person: str, question: str, limit: int, conversation: str = ""
+        self,
+        kind: Kind,
+        person: str,
+        question: str,
+        limit: int,
+        conversation: str = "",
+        sift: Callable[[list[Hit]], list[Hit]] = list,
     ) -> list[Found]:
-        hits = await self.index.search(_scope(kind, person, conversation), question, 2 * limit)
+        scope = _scope(kind, person, conversation)
+        hits = sift(await self.index.search(scope, question, 2 * limit))
         best = {hit.key: hit for hit in reversed(hits)}  # a long memory has several spans
         memories = {each.id: each for each in await self.get([*best])} if best else {}
         found = [Found(memories[h.key], h) for h in hits if best[h.key] is h and h.key in memories]
         return found[:limit]
 
-    async def holding(self, person: str, holds: Callable[[str], bool]) -> list[Memory]:
+    async def holding(
+        self, person: str, holds: Callable[[str], bool], kind: Kind | None = None
+    ) -> list[Memory]:
         def holding(database: Connection) -> list[Memory]:
-            theirs = _select(database, "person = ?", storable(person))
+            theirs = _select(
+                database, "person = ? AND kind = ifnull(?, kind)", storable(person), kind
+            )
             return [each for each in theirs if holds(each.wording)]
 
         return await self.database.read(holding) if self.database.exists else []

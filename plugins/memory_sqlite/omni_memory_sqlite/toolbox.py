@@ -88,11 +88,12 @@ class MemoryTools(Toolbox):
         scope = "conversation" if conversation else "person"
         return _quoting(found, query=query, scope=scope, results=results)
 
-    @tool("write", examples=examples.FORGET)
+    @tool("write", examples=examples.FORGET, always_confirm=True)
     async def memory_forget(self, context: ToolContext, query: Words) -> Result:
         """Erase a fact that was remembered."""
         person, wanted = context.principal.name, set(keywords(query)) - examples.ABOUT_EVERYTHING
-        self._transcripts.skip_next(person, context.conversation)
+        if context.evidence:  # so a turn is calling
+            self._transcripts.skip_next(person, context.conversation)
         found = await self._store.search("fact", person, " ".join(wanted), 8)
         # It cannot be undone, so being the nearest is not enough.
         named = [each.memory for each in found if each.hit.wording >= relevance.NAMED]

@@ -64,8 +64,7 @@ class Transcripts(Component, TurnObserver, Forgetter):
 
     async def forget_copies(self, principal: str, holds: Callable[[str], bool]) -> None:
         await self._flush()
-        copies = await self._store.holding(principal, holds)
-        await self._store.erase([each for each in copies if each.kind == "exchange"])
+        await self._store.erase(await self._store.holding(principal, holds, "exchange"))
 
     async def _keep(self) -> None:
         while True:

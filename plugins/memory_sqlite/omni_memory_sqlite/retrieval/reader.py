@@ -1,16 +1,21 @@
 """Searching texts that come with a turn. Their index is in memory, and is soon let go."""
 
+import itertools
 from collections.abc import Callable, Sequence
 
 import anyio
 import attrs
 from anyio.abc import TaskGroup
 
-from omni_core.contracts import Component, Embedder, Excerpt, Forgetter, Query
+from omni_core.contracts import Component, Embedder, Excerpt, Forgetter, Message, Query
 from omni_core.database import Connection, Database
+from omni_core.errors import TooLarge
 from omni_memory_sqlite.retrieval import tables
 from omni_memory_sqlite.retrieval.index import Index
 from omni_memory_sqlite.retrieval.ranking import Hit
+from omni_memory_sqlite.retrieval.spans import SPAN_CHARS
+
+Text = Excerpt | Message  # a message is converted only once it is found to be new
 
 MOST_SPANS = 16
 MOST_CHARS = 4000  # of spans; more would slow the reply, and distract a small model
@@ -18,7 +23,10 @@ WHOLE_BYTES_PER_TOKEN = 3  # cautious, since a text that seems to fit is not sea
 TOKENS_PER_TEXT = 16  # to name its source
 WAITED_FOR = 400  # spans, at most, are embedded while a typed question waits
 MOST_SHELVES = 8
+MOST_HELD_CHARS = 20_000_000  # on one shelf, and on all of them together
 KEPT_S = 3600.0  # since a shelf was last searched
+
+_SPEAKERS = {"user": "The user said", "assistant": "You said", "tool": "A tool gave"}
 
 
 @attrs.define(eq=False)
@@ -27,7 +35,8 @@ class _Shelf:
 
     principal: str
     index: Index
-    texts: tuple[Excerpt, ...] = ()
+    texts: tuple[Text, ...] = ()
+    chars: int = 0
     lock: anyio.Lock = attrs.Factory(anyio.Lock)
     life: anyio.CancelScope = attrs.Factory(anyio.CancelScope)
 
@@ -44,15 +53,17 @@ class Reader(Component, Forgetter):
     async def start(self, tasks: TaskGroup) -> None:
         self._tasks = tasks
 
-    async def select(self, query: Query, texts: Sequence[Excerpt]) -> list[Excerpt]:
+    async def select(self, query: Query, texts: Sequence[Text]) -> list[Excerpt]:
         """All of the texts if they fit the query's room, or else the spans that best answer it."""
-        sizes = (len(each.text.encode(errors="replace")) for each in texts)
-        if sum(size // WHOLE_BYTES_PER_TOKEN + TOKENS_PER_TEXT for size in sizes) <= query.room:
-            return [attrs.evolve(text, position=n) for n, text in enumerate(texts)]
+        sizes = (len(_excerpt(each).text.encode(errors="replace")) for each in texts)
+        totals = itertools.accumulate(n // WHOLE_BYTES_PER_TOKEN + TOKENS_PER_TEXT for n in sizes)
+        if all(total <= query.room for total in totals):
+            return [attrs.evolve(_excerpt(text), position=n) for n, text in enumerate(texts)]
         turn = query.turn
         hits = await self.search(turn.principal.name, texts, query.text, hurry=turn.live)
         # A request such as "Summarise this" may match nothing, and is best served by the opening.
-        spans = [hit.excerpt for hit in hits] or [attrs.evolve(texts[0], text=texts[0].text[:1500])]
+        opening = attrs.evolve(first := _excerpt(texts[0]), text=first.text[: 3 * SPAN_CHARS])
+        spans = [hit.excerpt for hit in hits] or [opening]
         chosen, chars = [], 0
         for span in spans:
             if (chars := chars + len(span.text)) <= MOST_CHARS:
@@ -60,12 +71,15 @@ class Reader(Component, Forgetter):
         return chosen
 
     async def search(
-        self, principal: str, texts: Sequence[Excerpt], question: str, *, hurry: bool = False
+        self, principal: str, texts: Sequence[Text], question: str, *, hurry: bool = False
     ) -> list[Hit]:
         """In a `hurry`, spans that have not been embedded yet are found only by their words."""
         if not texts:
             return []
-        shelf = self._shelf(principal, tuple(texts))
+        chars = sum(len(t.content if isinstance(t, Message) else t.text) for t in texts)
+        if chars > MOST_HELD_CHARS:
+            raise TooLarge(f"That is over {MOST_HELD_CHARS:,} characters of text. Send less.")
+        shelf = self._shelf(principal, tuple(texts), chars)
         async with shelf.lock:
             await _stock(shelf, tuple(texts))
             if not hurry:
@@ -81,7 +95,7 @@ class Reader(Component, Forgetter):
         for shelf in [shelf for shelf in self._shelves if shelf.principal == principal]:
             self._discard(shelf)
 
-    def _shelf(self, principal: str, texts: tuple[Excerpt, ...]) -> _Shelf:
+    def _shelf(self, principal: str, texts: tuple[Text, ...], chars: int) -> _Shelf:
         def continued(shelf: _Shelf) -> bool:
             half = (len(shelf.texts) + 1) // 2
             return shelf.principal == principal and shelf.texts[:half] == texts[:half]
@@ -94,7 +108,10 @@ class Reader(Component, Forgetter):
             self._tasks.start_soon(self._keep, shelf)
         self._shelves.append(shelf)
         shelf.life.deadline = anyio.current_time() + KEPT_S
-        if len(self._shelves) > MOST_SHELVES:
+        shelf.chars = chars
+        while len(self._shelves) > MOST_SHELVES or (
+            sum(each.chars for each in self._shelves) > MOST_HELD_CHARS
+        ):
             self._discard(self._shelves[0])
         return shelf
 
@@ -109,13 +126,20 @@ class Reader(Component, Forgetter):
         self._shelves = [other for other in self._shelves if other is not shelf]
 
 
-async def _stock(shelf: _Shelf, texts: tuple[Excerpt, ...]) -> None:
+def _excerpt(text: Text) -> Excerpt:
+    if isinstance(text, Excerpt):
+        return text
+    untrusted = text.untrusted or text.role == "tool"
+    return Excerpt(text.content, _SPEAKERS.get(text.role, ""), untrusted=untrusted)
+
+
+async def _stock(shelf: _Shelf, texts: tuple[Text, ...]) -> None:
     def stock(database: Connection) -> None:
         pairs = enumerate(zip(shelf.texts, texts, strict=False))
         differing = (n for n, (old, new) in pairs if old is not new and old != new)
         same = next(differing, min(len(shelf.texts), len(texts)))
         tables.remove(database, "", [str(n) for n in range(same, len(shelf.texts))])
-        tables.add(database, "", ((str(n), texts[n]) for n in range(same, len(texts))))
+        tables.add(database, "", ((str(n), _excerpt(texts[n])) for n in range(same, len(texts))))
 
     with anyio.CancelScope(shield=True):  # or the index and the list could part ways
         await shelf.index.database.write(stock)
