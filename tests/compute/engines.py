@@ -43,3 +43,7 @@ class Engine:
             time.sleep(0.005)
         self.note("interrupted")
         raise Interrupted
+
+    def hang(self, begun):
+        begun.touch()
+        time.sleep(600)

@@ -107,3 +107,17 @@ async def test_stopping_ends_the_process_and_refuses_calls(computing, unloaded):
     assert not psutil.pid_exists(pid)
     with pytest.raises(EngineError, match="has stopped"):
         await worker.call("pid")
+
+
+async def test_an_engine_that_will_not_stop_is_replaced(
+    computing, tmp_path, monkeypatch, eventually
+):
+    monkeypatch.setattr("omni_core.compute.link.STUCK_S", 0.05)
+    async with computing() as start:
+        worker = await start()
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(worker.call, "hang", begun := tmp_path / "begun")
+            await eventually(begun.exists)
+            tasks.cancel_scope.cancel()
+        await eventually(lambda: worker.starts == 2)
+        assert await worker.call("note", "next") == ["next"]
