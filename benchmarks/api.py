@@ -185,7 +185,7 @@ def main():
     parser.add_argument("--librispeech", type=Path, help="a folder with a MANIFEST.tsv")
     parser.add_argument("--peer-python", type=Path, help="one that has faster-whisper")
     parser.add_argument("--tokens", type=int, default=48, help="in each reply")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--json", type=Path)
     args = parser.parse_args()

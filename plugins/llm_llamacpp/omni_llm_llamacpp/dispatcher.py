@@ -17,6 +17,7 @@ from omni_llm_llamacpp.orders import Event, Odds, Order, Report, Step
 # Turns of the event loop in which a live token can travel to the voice, and the voice ask for its
 # own step, before the next decode is queued.
 _HANDOVER_CHECKPOINTS = 32
+_BURST_S = 0.1  # of writing between reports, each of which leaves the cores idle for a millisecond
 
 
 @attrs.define
@@ -35,6 +36,7 @@ class Dispatcher:
         self._numbers = itertools.count()
         self._wanted: anyio.Event | None = None  # exists while `run` is running
         self._step: tuple[Lane, anyio.CancelScope] | None = None
+        self._bursting = False
 
     @contextmanager
     def submit(self, order: Order) -> Iterator[MemoryObjectReceiveStream[Event]]:
@@ -47,6 +49,8 @@ class Dispatcher:
         self._wanted.set()
         if self._step and self._step[0] < order.lane:
             self._step[1].cancel()
+        elif self._step and self._step[0] == order.lane and self._bursting:
+            self._worker.interrupt()  # which ends a burst, and loses nothing
         with send, receive:
             try:
                 yield receive
@@ -71,10 +75,13 @@ class Dispatcher:
     async def _advance(self, lane: Lane) -> None:
         tickets = self._tickets.items()
         due = {number: ticket for number, ticket in tickets if ticket.order.lane == lane}
+        # Nobody is kept waiting for a first token, or for a word to speak in a call.
+        self._bursting = lane is not Lane.LIVE and all(t.received for t in due.values())
         step = Step(
             lane,
             {n: ticket.received for n, ticket in tickets if ticket.acknowledged or n in due},
             {number: ticket.order for number, ticket in due.items() if not ticket.acknowledged},
+            _BURST_S if self._bursting else 0.0,
         )
         news: dict[int, list[Event]] = {}
         with anyio.CancelScope() as scope, in_lane(lane):

@@ -1,5 +1,6 @@
-"""The engine in the worker process. Each step is at most one batch, over the jobs of one lane."""
+"""The engine in the worker process. Each step advances the jobs of one lane, briefly."""
 
+import time
 from pathlib import Path
 
 import attrs
@@ -129,7 +130,7 @@ class Engine:
 
         self._admit(step.lane)
         if not any(news().values()):  # a token that is ready never waits for a decode
-            self._decode(step.lane)
+            self._burst(step.lane, step.burst_s)
         fresh = news()
         return Report({n: fresh.get(n, [lost]) for n in step.received}, self._context.tokens)
 
@@ -209,6 +210,12 @@ class Engine:
         job.slot = slot
         job.cached = len(slot.tokens) if job.cached is None else job.cached
         return True
+
+    def _burst(self, lane: Lane, seconds: float) -> None:
+        until, running = time.monotonic() + seconds, self._running()
+        self._decode(lane)
+        while time.monotonic() < until and self._running() == running and not interrupt_requested():
+            self._decode(lane)
 
     def _decode(self, lane: Lane) -> None:
         while batch := self._batch(lane):

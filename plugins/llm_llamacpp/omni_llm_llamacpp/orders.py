@@ -44,6 +44,7 @@ class Step:
     lane: Lane
     received: dict[int, int]  # for every job still wanted, how many of its events have arrived
     orders: dict[int, Order]  # those that the engine has not yet acknowledged
+    burst_s: float = 0.0  # for which to go on writing, unless a job ends or an interrupt comes
 
 
 @attrs.frozen

@@ -111,11 +111,11 @@ class Stepper:
     def cancel_all(self):
         self._jobs.clear()
 
-    def step(self):
+    def step(self, burst_s=0):
         orders = {number: order for number, (order, _) in self._jobs.items()}
         received = {number: len(outcome.events) for number, (_, outcome) in self._jobs.items()}
         lane = max(order.lane for order in orders.values())
-        for number, events in self.engine.step(Step(lane, received, orders)).news.items():
+        for number, events in self.engine.step(Step(lane, received, orders, burst_s)).news.items():
             self._jobs[number][1].events += events
         self._jobs = {number: job for number, job in self._jobs.items() if not job[1].ended}
 

@@ -139,6 +139,19 @@ def test_an_interrupt_ends_a_batch_within_one_operation(small, chat, monkeypatch
     assert "Berlin" in reply.text
 
 
+def test_a_burst_writes_the_same_reply_and_stops_at_an_interrupt(small, chat, monkeypatch):
+    prompt = chat("Tell me a long story.")
+    expected, outcome = small.run(prompt).text, small.add(prompt)
+    small.step()
+    with monkeypatch.context() as patch:
+        patch.setattr("omni_llm_llamacpp.engine.interrupt_requested", lambda: True)
+        small.batches.clear()
+        small.step(burst_s=600)
+    assert small.batches == [[1]]
+    small.step(burst_s=600)
+    assert (outcome.ended, outcome.text) == (True, expected)
+
+
 def test_token_steps_never_poll_for_an_interrupt(small, chat, monkeypatch):
     prompt, polls = chat("Name a colour."), []
     small.run(prompt, Goal.END_OF_TURN)
