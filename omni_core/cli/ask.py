@@ -14,6 +14,7 @@ from omni_core.cli import keyboard
 from omni_core.cli.confirming import confirm
 from omni_core.cli.loop import run_until_signal
 from omni_core.cli.options import JsonOption, ProfileOption, VoiceOption
+from omni_core.cli.recipes import Job, Recipe, job_for
 from omni_core.cli.runtimes import runtime_for, socket_for
 from omni_core.cli.sound_file import SoundFile
 from omni_core.cli.terminal import complain, escaped, remark, show, show_json
@@ -36,8 +37,25 @@ def ask(
             exists=True,
             dir_okay=False,
             resolve_path=True,
-            help="A recording, picture or video. Repeat it for several.",
+            help="A document, recording, picture or video. Repeat it for several.",
         ),
+    ] = None,
+    batch: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            exists=True,
+            dir_okay=False,
+            allow_dash=True,
+            help="Answer each line, CSV row or JSON object. TEXT says what to do with each.",
+        ),
+    ] = None,
+    recipe: Annotated[
+        Recipe | None,
+        typer.Option(help="For --batch. TEXT is then the language, the labels or the style."),
+    ] = None,
+    column: Annotated[
+        str | None, typer.Option(help="For --batch: the column or key that holds the prompts.")
     ] = None,
     speak: Annotated[
         Path | None, typer.Option(metavar="OUT.wav", help="Also speak the reply into this file.")
@@ -48,10 +66,18 @@ def ask(
     profile: ProfileOption = None,
 ) -> None:
     """If omni is running on the profile, it answers, and no weights are loaded here."""
+    if batch:
+        if speak or voice:
+            raise typer.BadParameter("A batch is not spoken.", param_hint="--speak")
+        job = job_for(recipe, keyboard.text_or_stdin(text or ""))
+        _ask_batch(batch, column, job, attach or [], as_json, profile)
+        return
+    if recipe or column:
+        raise typer.BadParameter("--recipe and --column need it.", param_hint="--batch")
     question = keyboard.text_or_stdin(text or "" if attach else text)
     if not attach:
         keyboard.require_text(question)
-    sound = SoundFile(speak) if speak else None
+    sound, hears = SoundFile(speak) if speak else None, bool(attach and _audible(attach))
     arguments = {
         "text": question,
         "attachments": attach or [],
@@ -61,9 +87,7 @@ def ask(
     }
 
     async def answer() -> Any:
-        async with _assistant(
-            profile, hears=bool(attach), speaks=bool(sound), acts=tools
-        ) as assistant:
+        async with _assistant(profile, hears=hears, speaks=bool(sound), acts=tools) as assistant:
             return await _reply(assistant, arguments, sound, quiet=as_json)
 
     result = run_until_signal(answer)
@@ -74,6 +98,29 @@ def ask(
         remark("No speech was heard, so there is no reply.")
     elif sound:
         sound.save()
+
+
+def _ask_batch(
+    file: Path, column: str | None, job: Job, attach: list[Path], as_json: bool, profile: str | None
+) -> None:
+    from omni_core.cli.batch import answer_all
+    from omni_core.cli.batch_files import read_batch
+
+    items = read_batch(file, column)
+
+    async def answer() -> int:
+        async with _assistant(profile, hears=_audible(attach), speaks=False, acts=False) as omni:
+            return await answer_all(omni, items, job, attach, as_json)
+
+    if failures := run_until_signal(answer):
+        raise OmniError(f"{failures} of {len(items)} got no answer.")
+
+
+def _audible(attach: list[Path]) -> bool:
+    """Whether any may need ears or eyes. A document should not wait for those to load."""
+    from omni_core.media import DOCUMENT_SUFFIXES
+
+    return any(file.suffix.lower() not in DOCUMENT_SUFFIXES for file in attach)
 
 
 def chat(tools: ToolsOption = True, profile: ProfileOption = None) -> None:

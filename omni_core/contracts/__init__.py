@@ -9,6 +9,7 @@ from omni_core.contracts.desktop import (
     Desktop,
     GrantEnded,
 )
+from omni_core.contracts.embedding import Embedding, EmbeddingModel
 from omni_core.contracts.gate import Confirmation, Confirmer, Effect, Receipt
 from omni_core.contracts.hearing import (
     FRAME_SAMPLES,
@@ -51,6 +52,7 @@ from omni_core.contracts.media import (
     HEARING_RATE,
     SPEAKING_RATE,
     Audio,
+    Document,
     Image,
     Media,
     Samples,
@@ -58,6 +60,7 @@ from omni_core.contracts.media import (
 )
 from omni_core.contracts.memory import (
     ContextSource,
+    DocumentSource,
     Exchange,
     Forgetter,
     Query,
@@ -112,12 +115,16 @@ __all__ = [
     "ContextUse",
     "Delta",
     "Desktop",
+    "Document",
+    "DocumentSource",
     "Done",
     "EchoCanceller",
     "EchoFilter",
     "Effect",
     "Elastic",
     "Embedder",
+    "Embedding",
+    "EmbeddingModel",
     "Every",
     "Excerpt",
     "Exchange",

@@ -45,6 +45,8 @@ class Excerpt:
     untrusted: bool = True  # it taints the reply that it is shown for
     position: int = 0  # the model is shown excerpts in this order
     partial: bool = False  # it was picked out of a text that the request may be about as a whole
+    cited: bool = False  # a reply that draws on it ends by naming it
+    notice: bool = False  # it says what went unread, and the reply ends with it too
 
     @property
     def citation(self) -> str:

@@ -34,4 +34,12 @@ class Video:
     soundtrack: Audio | None = None
 
 
-Media: TypeAlias = Audio | Image | Video
+@attrs.frozen
+class Document:
+    """A file of text or data. No model is sent one: the pipeline puts excerpts in its place."""
+
+    name: str  # its ending tells one kind of text from another
+    data: bytes = attrs.field(repr=False)
+
+
+Media: TypeAlias = Audio | Image | Video | Document

@@ -31,6 +31,10 @@ class VirtualContext(ContextSource, Protocol):
     """A source that searches `Query.unseen`. With none, a prompt past the window is refused."""
 
 
+class DocumentSource(ContextSource, Protocol):
+    """A source that reads each `Document` in the turn's messages. With none, they are refused."""
+
+
 @attrs.frozen
 class Exchange:
     """A request, and as much of its reply as was heard."""

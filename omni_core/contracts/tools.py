@@ -7,7 +7,7 @@ import attrs
 
 from omni_core.contracts.gate import Effect
 from omni_core.contracts.language import ToolCall
-from omni_core.contracts.media import Image
+from omni_core.contracts.media import Document, Image
 from omni_core.contracts.turn import Principal
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -54,6 +54,7 @@ class ToolContext:
     client: Mapping[str, Any] = attrs.Factory(dict)  # what the frontend knows, such as a location
     allowed: frozenset[str] | None = None  # the only tools that the request may use
     waived: bool = False  # the gate would have asked, had the toolbox not said that it `covers` it
+    documents: tuple[Document, ...] = ()  # those attached to the conversation
 
 
 @attrs.frozen

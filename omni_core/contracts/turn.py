@@ -16,7 +16,7 @@ from omni_core.contracts.language import (
     ToolCall,
     Usage,
 )
-from omni_core.contracts.media import Samples
+from omni_core.contracts.media import Document, Samples
 from omni_core.contracts.speech import Voice
 
 Scope: TypeAlias = Literal["converse", "administer"]
@@ -55,6 +55,7 @@ class ToolAccess:
     confirmer: Confirmer | None = None  # if it is `spoken`, the reply asks the question
     client: Mapping[str, Any] = attrs.Factory(dict)  # what the frontend knows, such as a location
     witness: Witness | None = None
+    documents: tuple[Document, ...] = ()  # filled in by the pipeline
 
 
 @attrs.frozen

@@ -2,12 +2,13 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import anyio.to_thread
 import attrs
 
 from omni_core import media
+from omni_core.compute import Lane, in_lane
 from omni_core.contracts import (
     OWNER,
     Audio,
@@ -92,6 +93,7 @@ def add_ask_command(control: Control, pipeline: Pipeline, started: anyio.Event) 
         earlier: tuple[Said, ...] = (),
         conversation: str = "",
         tools: bool = True,
+        json_schema: dict[str, Any] | None = None,
     ) -> Answer:
         if not (text or attachments):
             raise InvalidInput("There is no question. Give text, or attach a recording.")
@@ -106,7 +108,7 @@ def add_ask_command(control: Control, pipeline: Pipeline, started: anyio.Event) 
         question = attrs.evolve(pipeline.user_message(text, access), untrusted=untrusted)
         messages = (*so_far.messages, attrs.evolve(question, media=attached))
         turn = Turn(
-            Prompt(messages, conversation=conversation),
+            Prompt(messages, json_schema=json_schema, conversation=conversation),
             OWNER,
             Voice(voice) if speak else None,
             tools=access,
@@ -135,7 +137,18 @@ def add_ask_command(control: Control, pipeline: Pipeline, started: anyio.Event) 
         kept, trimmed = (list(map(_said, each)) for each in (so_far.messages, so_far.earlier))
         return Answer("".join(words), heard, attrs.evolve(done, steps=()), kept, trimmed)
 
+    async def ask_in_batch(
+        emit: Emit,
+        text: str,
+        attachments: tuple[Path, ...] = (),
+        json_schema: dict[str, Any] | None = None,
+    ) -> Answer:
+        """One of many. Its text may be anyone's, so it gets no tools; and it can wait."""
+        with in_lane(Lane.BACKGROUND):
+            return await ask(emit, text, attachments, tools=False, json_schema=json_schema)
+
     control.add("ask", ask)
+    control.add("ask.batch", ask_in_batch)
 
 
 def _message(said: Said) -> Message:
@@ -148,6 +161,6 @@ def _said(message: Message) -> Said:
 
 def _decode(file: Path) -> Media:
     try:
-        return media.decode(file)
+        return media.decode_attachment(file, file.name)
     except InvalidInput as error:
         raise type(error)(f"{file.name}: {error}") from None

@@ -12,6 +12,8 @@ MAX_AUDIO_S = 20 * 60.0
 MAX_IMAGE_BYTES = 20 * MIB
 MAX_IMAGE_PIXELS = 64_000_000
 
+MAX_DOCUMENT_BYTES = 64 * MIB
+
 MAX_VIDEO_BYTES = 256 * MIB
 MAX_VIDEO_S = MAX_AUDIO_S
 MAX_VIDEO_FRAMES = 150_000
@@ -25,6 +27,10 @@ def check_bytes(what: str, size: int, limit: int) -> None:
             f"The {what} is {size:,} bytes, and the limit is {limit / MIB:g} MiB. "
             "Compress it, or send a smaller one."
         )
+
+
+def check_document(size: int) -> None:
+    check_bytes("file", size, MAX_DOCUMENT_BYTES)
 
 
 def check_pixels(what: str, width: int, height: int, limit: int) -> None:

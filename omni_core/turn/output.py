@@ -8,6 +8,7 @@ from anyio.abc import TaskGroup
 
 from omni_core.compute import Lane, Scheduler
 from omni_core.contracts import (
+    Excerpt,
     Recalled,
     TextDelta,
     ThinkingDelta,
@@ -17,6 +18,7 @@ from omni_core.contracts import (
     TurnEvent,
     Voice,
 )
+from omni_core.turn.citations import citable
 from omni_core.turn.narrator import Narrator
 from omni_core.turn.script import Script
 
@@ -32,6 +34,7 @@ class Output:
     ) -> None:
         self.timings: dict[str, float] = {}
         self.untrusted = False  # a stranger's text has been put before the model
+        self.citable: list[Excerpt] = []
         self._words: list[str] = []
         self._turn = turn
         self._send = send
@@ -70,6 +73,7 @@ class Output:
             self.mark("first_token")
         if isinstance(event, Recalled | ToolFinished):
             self.untrusted |= event.untrusted
+            self.citable += citable(event)
         if isinstance(event, TextDelta) and event.text:
             self._words.append(event.text)
             self._needs_space = not event.text[-1].isspace()

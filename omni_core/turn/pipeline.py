@@ -14,6 +14,7 @@ from attrs.validators import ge, optional
 
 from omni_core.compute import Lane, Scheduler, in_lane
 from omni_core.contracts import (
+    DocumentSource,
     Done,
     Finish,
     Language,
@@ -21,6 +22,7 @@ from omni_core.contracts import (
     Observer,
     Principal,
     Prompt,
+    TextDelta,
     ToolAccess,
     Turn,
     TurnEvent,
@@ -30,6 +32,7 @@ from omni_core.tasks import task_group
 from omni_core.turn.context import Context
 from omni_core.turn.conversation import Conversation
 from omni_core.turn.conversations import Conversations
+from omni_core.turn.documents import closing_note, for_tools, with_documents, without_documents
 from omni_core.turn.evidence import comprehend, with_sounds
 from omni_core.turn.narrator import Narrator
 from omni_core.turn.output import Output
@@ -64,6 +67,7 @@ class Pipeline:
         context: Context,
         conversations: Conversations,
         observer: Observer | None = None,
+        documents: DocumentSource | None = None,
     ) -> None:
         self.settings = settings
         self.language = language
@@ -74,6 +78,7 @@ class Pipeline:
         self._context = context
         self._conversations = conversations
         self._observer = observer
+        self.reads_documents = documents is not None
         self.sounds = Sounds()
 
     def conversation(self, principal: Principal | None = None) -> Conversation:
@@ -136,7 +141,10 @@ class Pipeline:
 
     async def _take(self, turn: Turn, output: Output) -> Done:
         card, whose = self.language.describe(), (turn.principal, turn.prompt.conversation)
-        prompt, heard = await comprehend(turn.prompt, self._recordings, card, self._observer)
+        sighted = card.sees or bool(self._observer and self._observer.sees)
+        turn = with_documents(turn, readable=self.reads_documents, sighted=sighted)
+        prompt = without_documents(turn.prompt)
+        prompt, heard = await comprehend(prompt, self._recordings, card, self._observer)
         if heard is not None:
             output.mark("heard")
             await output.emit(heard)
@@ -162,8 +170,12 @@ class Pipeline:
                 """Tools are chosen without the excerpts, so no stored text can call one."""
                 return complete(fitted.with_excerpts(asked))
 
-            errand = await self._tools.take(turn, fitted.prompt, informed, output)
+            errand = await self._tools.take(
+                for_tools(turn, prompt), fitted.prompt, informed, output
+            )
             done = errand or await self._reply(informed(fitted.prompt), output)
+            if note := closing_note(turn, prompt, output.text, output.citable):
+                await output.emit(TextDelta(f"\n\n{note}"))
         output.mark("first_token")
         output.mark("last_token")
         await output.flush()

@@ -31,6 +31,7 @@ quantization = "Q8_0"
 model = "openai/whisper-tiny"
 
 [plugins]
+documents.enabled = false
 embed_minilm.enabled = false
 memory_sqlite.enabled = false
 tools_basic.enabled = false

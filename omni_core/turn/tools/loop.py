@@ -97,6 +97,7 @@ class _Errand:
             evidence=tuple(m.content for m in asked.messages if m.role in ("user", "tool")),
             client=access.client,
             allowed=access.allowed,
+            documents=access.documents,
         )
         self._runner = Runner(
             loop.gate,

@@ -1,20 +1,22 @@
 """Media from a request's own bytes. Nothing is ever fetched for one."""
 
 import base64
+import mimetypes
 import re
 from collections import Counter
 from collections.abc import Callable
+from pathlib import PurePath
 
 import anyio.to_thread
 
 from omni_core import media
-from omni_core.contracts import Audio, Image, Media, Video
+from omni_core.contracts import Audio, Document, Image, Media, Video
 from omni_core.errors import InvalidInput, TooLarge
 
-MAX_ITEMS: dict[type, int] = {Audio: 8, Image: 16, Video: 4}  # in one request
+MAX_ITEMS: dict[type, int] = {Audio: 8, Image: 16, Video: 4, Document: 16}  # in one request
 MAX_FPS, MAX_FRAMES = 2.0, 32
 
-_DATA_URL = re.compile(r"data:[^,]{0,200};base64,")
+_DATA_URL = re.compile(r"data:([^,]{0,200});base64,")
 
 
 def unwrap(encoded: str) -> bytes:
@@ -51,6 +53,15 @@ class Attachments:
     ) -> Media:
         fps, frames = min(max(fps, 0.1), MAX_FPS), min(frames, MAX_FRAMES)
         return await self._decode(encoded, lambda d: media.decode_video(d, fps, frames, soundtrack))
+
+    async def file(self, encoded: str, name: str | None, mime_type: str | None = None) -> Media:
+        """A document, as a rule. One with no name is numbered, and given its type's ending."""
+        if not mime_type and (prefix := _DATA_URL.match(encoded)):
+            mime_type = prefix[1]
+        label = name or f"document {self._counts[Document] + 1}"
+        if not PurePath(label).suffix:
+            label += mimetypes.guess_extension((mime_type or "").partition(";")[0]) or ""
+        return await self._decode(encoded, lambda data: media.decode_attachment(data, label))
 
     async def _decode(self, encoded: str, decode: Callable[[bytes], Media]) -> Media:
         decoded = await anyio.to_thread.run_sync(lambda: decode(unwrap(encoded)))

@@ -8,7 +8,7 @@ import attrs
 from omni_api_http.settings import Settings
 from omni_api_http.taint import Taint
 from omni_core.call import Calls
-from omni_core.contracts import ModelCard
+from omni_core.contracts import EmbeddingModel, ModelCard
 from omni_core.errors import InvalidInput, Unsupported
 from omni_core.tools import Approvals, Gate
 from omni_core.turn import Narrator, Pipeline, Recordings
@@ -30,6 +30,7 @@ class Engines:
     maybe_recordings: Recordings | None
     gate: Gate
     approvals: Approvals
+    maybe_embedder: EmbeddingModel | None = attrs.field(default=None, kw_only=True)
     taint: Taint = attrs.Factory(Taint)
     started: datetime = attrs.Factory(lambda: datetime.now(UTC))
 
@@ -48,6 +49,10 @@ class Engines:
     @property
     def recordings(self) -> Recordings:
         return _need(self.maybe_recordings, "hear", "speech recognition and VAD plugins")
+
+    @property
+    def embedder(self) -> EmbeddingModel:
+        return _need(self.maybe_embedder, "embed text", "[plugins.embed_minilm]")
 
     @property
     def card(self) -> ModelCard:

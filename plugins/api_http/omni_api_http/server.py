@@ -11,7 +11,7 @@ from anyio.abc import TaskGroup
 from hypercorn.asyncio import serve
 from quart import Response, has_request_context, request, websocket
 
-from omni_api_http import ollama, openai, server_tools, wire
+from omni_api_http import embeddings, ollama, openai, server_tools, wire
 from omni_api_http.admission import Admission
 from omni_api_http.connections import App, exchange
 from omni_api_http.engines import Engines
@@ -24,7 +24,7 @@ from omni_api_http.settings import Settings
 from omni_api_http.status import Status
 from omni_core.activity import Activity, Notice
 from omni_core.call import Calls
-from omni_core.contracts import Frontend
+from omni_core.contracts import EmbeddingModel, Frontend
 from omni_core.control import Listen, Tokens
 from omni_core.home import Home
 from omni_core.runtime import Runtime
@@ -51,6 +51,7 @@ class HttpApi(Frontend):
         calls: Calls | None,
         narrator: Narrator | None,
         recordings: Recordings | None,
+        embedder: EmbeddingModel | None,
     ) -> None:
         listen = listen or Listen()
         host = listen.host or settings.host
@@ -70,8 +71,17 @@ class HttpApi(Frontend):
         self._port_number = settings.port if listen.port is None else listen.port
         self._access: dict[str | None, Access] = {}
         self._stopping, self._stopped = anyio.Event(), anyio.Event()
-        engines = Engines(settings, pipeline, calls, narrator, recordings, gate, approvals)
-        routes = (*ollama.ROUTES, *openai.ROUTES, *server_tools.ROUTES)
+        engines = Engines(
+            settings,
+            pipeline,
+            calls,
+            narrator,
+            recordings,
+            gate,
+            approvals,
+            maybe_embedder=embedder,
+        )
+        routes = (*ollama.ROUTES, *openai.ROUTES, *embeddings.ROUTES, *server_tools.ROUTES)
         for route in Status(runtime, self.admission, metrics, routes).routes:
             view = partial(route.serve, engines, self.admission)
             self.route(route.method, route.path, view, access=route.access)

@@ -285,7 +285,7 @@ def test_audio_that_fails_midway_is_not_passed_off_as_whole(server):
         ({"tool_choice": "required"}, 400, "tool_choice"),
         ({"message": {"audios": ["AAAA AAAA"]}}, 400, "base64"),
         ({"message": {"audios": ["A" * 400]}}, 415, "no known media format"),
-        ({"message": {"documents": [{}]}}, 422, "documents"),
+        ({"message": {"documents": ["SGku"]}}, 422, "plugins.documents"),
         ({"logprobs": True}, 422, "logprobs"),
     ],
 )

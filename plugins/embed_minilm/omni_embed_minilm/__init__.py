@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from omni_core import Register, hookimpl
 from omni_core.compute import Compute
-from omni_core.contracts import Component, Embedder
+from omni_core.contracts import Component, Embedder, Embedding, EmbeddingModel
 from omni_core.errors import ModelError
 from omni_core.models import ModelStore, Plan, Weights
 from omni_core.profile import ModelReference
@@ -24,9 +24,8 @@ class Settings:
     model: tuple[ModelReference, ...] = (ModelReference("Xenova/all-MiniLM-L6-v2"),)
 
 
-class MiniLm(Component, Embedder):
+class MiniLm(Component, Embedder, EmbeddingModel):
     _weights: Weights
-    _width: int
     _last: tuple[tuple[str, ...], NDArray[np.float32]] | None = None
 
     def __init__(self, settings: Settings, models: ModelStore, compute: Compute) -> None:
@@ -39,7 +38,8 @@ class MiniLm(Component, Embedder):
 
     async def start(self, tasks: TaskGroup) -> None:
         await self._worker.start(tasks, *self._weights.files)
-        self._width = len((await self._worker.call("embed", ["Warm."]))[0])
+        self.name = self._weights.name
+        self.width = len((await self._worker.call("embed", ["Warm."]))[0])
 
     @property
     def ready(self) -> bool:
@@ -65,7 +65,15 @@ class MiniLm(Component, Embedder):
             if size >= STEP_CHARS or count == len(texts):
                 rows += await self._worker.call("embed", step)
                 step, size = [], 0
-        return np.array(rows, np.float32).reshape(len(texts), self._width)
+        return np.array(rows, np.float32).reshape(len(texts), self.width)
+
+    async def embed_whole(self, text: str) -> Embedding:
+        """The mean of its windows' vectors. Each window is a step of its own."""
+        windows = await self._worker.call("windows", text.encode(errors="replace").decode())
+        total = np.zeros(self.width, np.float32)
+        for tokens in windows:
+            total += len(tokens) * await self._worker.call("embed_tokens", tokens)
+        return Embedding(total / np.linalg.norm(total), sum(map(len, windows)))
 
 
 def _plan(files: Sequence[str], named: str | None) -> Plan:

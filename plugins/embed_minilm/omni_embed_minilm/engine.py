@@ -1,5 +1,6 @@
 """The network, in the worker process."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -17,16 +18,22 @@ class Engine:
         options.enable_cpu_mem_arena = False
         self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+        # The file may ask for every text to be cut or padded to a length of its own choosing.
+        unbounded = json.loads(tokenizer.read_bytes()) | {"truncation": None, "padding": None}
+        self._tokenizer = Tokenizer.from_str(json.dumps(unbounded)).compile()
 
     def embed(self, texts: list[str]) -> list[NDArray[np.float32]]:
         """One at a time: a quantised network's output would otherwise depend on its batch."""
-        return [self._one(text) for text in texts]
+        return [self.embed_tokens(self.windows(text)[0]) for text in texts]
 
-    def _one(self, text: str) -> NDArray[np.float32]:
-        encoded = self._tokenizer.encode(text)
-        tokens = np.array(encoded.ids, np.int64)[np.array(encoded.attention_mask, bool)]
-        ids = np.append(tokens[:-1][: MAX_TOKENS - 1], tokens[-1])[np.newaxis]
+    def windows(self, text: str) -> list[NDArray[np.int64]]:
+        """All of its tokens, in runs that the model can take, each between its two markers."""
+        tokens = np.array(self._tokenizer.encode(text).ids, np.int64)
+        runs = np.split(tokens[1:-1], range(MAX_TOKENS - 2, len(tokens) - 2, MAX_TOKENS - 2))
+        return [np.concatenate([tokens[:1], run, tokens[-1:]]) for run in runs]
+
+    def embed_tokens(self, tokens: NDArray[np.int64]) -> NDArray[np.float32]:
+        ids = tokens[np.newaxis]
         given = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),

@@ -10,7 +10,7 @@ from omni_api_http.failures import ADAPTER_SCHEMA
 from omni_api_http.ollama.shapes import OllamaShow
 from omni_api_http.wire import Json
 from omni_core import media
-from omni_core.contracts import Audio, Image, ModelCard, Video
+from omni_core.contracts import Audio, Document, Image, ModelCard, Video
 
 OLLAMA_VERSION = "0.12.0"  # whose API this follows; clients switch features on by it
 NEVER = datetime(2999, 1, 1, tzinfo=UTC)
@@ -45,6 +45,7 @@ async def contract(engines: Engines) -> Json:
         Audio: media.MAX_AUDIO_BYTES,
         Image: media.MAX_IMAGE_BYTES,
         Video: media.MAX_VIDEO_BYTES,
+        Document: media.MAX_DOCUMENT_BYTES,
     }
     return {
         "schema": ADAPTER_SCHEMA,
@@ -57,7 +58,7 @@ async def contract(engines: Engines) -> Json:
         },
         "compatibility": {
             "preserved_ollama_fields": ["model", "messages", "tools", "format", "options", "think"],
-            "message_extensions": ["audios", "videos"],
+            "message_extensions": ["audios", "videos", "documents"],
             "request_extensions": ["omni", "response_modalities", "speech_mode", "speech"],
             "response_extensions": ["message.audio", "adapter"],
         },

@@ -116,13 +116,16 @@ async def _messages(given: list[shapes.ChatMessage], soundtracks: bool) -> list[
     attachments, messages = Attachments(), []
     unanswered: list[ToolCall] = []
     for number, each in enumerate(given):
-        prompts.refuse(documents=each.documents)
         found: list[Media] = [await attachments.audio(_data(item)) for item in each.audios or ()]
         found += [await attachments.any(_data(item)) for item in each.images or ()]
         for item in each.videos or ():
             how = (isinstance(item, Envelope) and item.sampling) or shapes.VideoSampling()
             sound = soundtracks and how.include_audio
             found.append(await attachments.video(_data(item), how.fps, how.max_frames, sound))
+        for given_file in each.documents or ():
+            file = shapes.NamedFile(given_file) if isinstance(given_file, str) else given_file
+            name = file.name or file.filename
+            found.append(await attachments.file(file.data, name, file.mime_type))
         calls = [c.call(f"call_{number}_{n}") for n, c in enumerate(each.tool_calls or ())]
         role, answers = cast(Role, each.role.lower().strip()), each.tool_call_id
         if role == "tool" and not answers and unanswered:  # Ollama pairs them by name or by order

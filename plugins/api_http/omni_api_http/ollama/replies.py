@@ -15,6 +15,7 @@ from omni_api_http.wire import Json
 from omni_core.contracts import (
     SPEAKING_RATE,
     Audio,
+    Document,
     Image,
     Media,
     TextDelta,
@@ -126,5 +127,5 @@ def adapter(engines: Engines, job: Job, answer: Answer, *, streamed: bool) -> Js
 
 
 def _modalities(media: Sequence[Media]) -> list[str]:
-    kinds = (kind for kind in (Audio, Image, Video) if any(isinstance(m, kind) for m in media))
+    kinds = (kind for kind in (Audio, Image, Video, Document) if kind in map(type, media))
     return [kind.__name__.lower() for kind in kinds]

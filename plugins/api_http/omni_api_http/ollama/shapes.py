@@ -33,6 +33,14 @@ class Envelope(Shape):
     sampling: VideoSampling | None = None
 
 
+class NamedFile(Shape):
+    data: str
+    encoding: Literal["base64"] = "base64"
+    name: Name | None = None
+    filename: Name | None = None  # the same, as OpenAI spells it
+    mime_type: Annotated[str, Meta(max_length=256)] | None = None
+
+
 Item = str | Envelope
 
 
@@ -42,7 +50,7 @@ class ChatMessage(Shape):
     audios: list[Item] | None = None
     images: list[Item] | None = None
     videos: list[Item] | None = None
-    documents: list[Any] | None = None
+    documents: list[str | NamedFile] | None = None
     tool_calls: list[PastCall] | None = None
     tool_name: str | None = None
     tool_call_id: Name | None = None

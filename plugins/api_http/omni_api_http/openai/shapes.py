@@ -50,7 +50,17 @@ class VideoPart(Shape, tag="input_video"):
     input_video: Data
 
 
-Part = TextPart | RefusalPart | ImagePart | AudioPart | VideoPart
+class FileData(Shape):
+    file_data: str | None = None
+    filename: Name | None = None
+    file_id: str | None = None
+
+
+class FilePart(Shape, tag="file"):
+    file: FileData
+
+
+Part = TextPart | RefusalPart | ImagePart | AudioPart | VideoPart | FilePart
 
 
 class CompletionMessage(Shape):
@@ -73,6 +83,9 @@ class CompletionMessage(Shape):
                     found.append(await attachments.audio(data))
                 case VideoPart(Data(data)):
                     found.append(await attachments.video(data))
+                case FilePart(FileData(content, name, id)):
+                    prompts.refuse(file_id=id)
+                    found.append(await attachments.file(content or "", name))
         text = "\n".join(texts) or (_transcript(self.audio.id) if self.audio else "")
         calls = tuple(call.call(f"call_{n}") for n, call in enumerate(self.tool_calls or ()))
         role = "system" if self.role == "developer" else self.role

@@ -53,11 +53,14 @@ class Reader(Component, Forgetter):
     async def start(self, tasks: TaskGroup) -> None:
         self._tasks = tasks
 
-    async def select(self, query: Query, texts: Sequence[Text]) -> list[Excerpt]:
-        """All of the texts if they fit the query's room, or else the spans that best answer it."""
+    def fits(self, query: Query, texts: Sequence[Text]) -> bool:
         sizes = (len(_excerpt(each).text.encode(errors="replace")) for each in texts)
         totals = itertools.accumulate(n // WHOLE_BYTES_PER_TOKEN + TOKENS_PER_TEXT for n in sizes)
-        if all(total <= query.room for total in totals):
+        return all(total <= query.room for total in totals)
+
+    async def select(self, query: Query, texts: Sequence[Text]) -> list[Excerpt]:
+        """All of the texts if they fit the query's room, or else the spans that best answer it."""
+        if self.fits(query, texts):
             return [attrs.evolve(_excerpt(text), position=n) for n, text in enumerate(texts)]
         turn = query.turn
         hits = await self.search(turn.principal.name, texts, query.text, hurry=turn.live)
@@ -71,7 +74,13 @@ class Reader(Component, Forgetter):
         return chosen
 
     async def search(
-        self, principal: str, texts: Sequence[Text], question: str, *, hurry: bool = False
+        self,
+        principal: str,
+        texts: Sequence[Text],
+        question: str,
+        *,
+        hurry: bool = False,
+        patience: int = WAITED_FOR,
     ) -> list[Hit]:
         """In a `hurry`, spans that have not been embedded yet are found only by their words."""
         if not texts:
@@ -83,7 +92,7 @@ class Reader(Component, Forgetter):
         async with shelf.lock:
             await _stock(shelf, tuple(texts))
             if not hurry:
-                await shelf.index.embed_waiting(at_most=WAITED_FOR)
+                await shelf.index.embed_waiting(at_most=patience)
             return await shelf.index.search("", question, MOST_SPANS, follow=True)
 
     async def settle(self) -> None:
