@@ -1,6 +1,7 @@
 """Holding a reply to its tools' schemas, or to its own, with llguidance.
 
-One grammar covers the whole reply. It allows any text in thinking and before a call opens.
+One grammar covers the whole reply. It allows any text in thinking and before a call opens. From
+there on it allows one layout, that of the templates, so that most tokens need not be sampled.
 """
 
 import functools
@@ -35,11 +36,11 @@ def source(prompt: Prompt, notation: Notation, thinking: bool) -> str:
         rules.append(f"OPENER: {' | '.join(map(schema.literal, notation.openers))}")
         rules += [r"ANY: /(?s:.*)/", *notation.rules(prompt.tools, prompt.parallel_tools)]
         if choices or prompt.require_tool:
-            choices.append("GAP? OPENER calls GAP?")
+            choices.append(f"{'GAP? ' * (thinking or bool(choices))}OPENER calls")
         else:
             before = "ANY" if notation.follows_text else r"/\s*/"
             rules += [f"opened[lazy]: {before} OPENER", f"TEXT: ANY & ~({before} OPENER ANY)"]
-            choices += ["TEXT", "opened calls GAP?"]
+            choices += ["TEXT", "opened calls"]
     if thinking:
         rules.append(f'thought[lazy]: /(?s:.*)/ "{END_THINK}"')
     return "\n".join([f"start: {'thought ' if thinking else ''}({' | '.join(choices)})", *rules])
@@ -58,6 +59,18 @@ class Grammar:
         allowed = np.frombuffer(self._matcher.compute_logit_bias(), np.uint8)
         self._raise_error()
         return ~allowed.astype(np.bool_)
+
+    def forced(self) -> list[int]:
+        """Accept, and return, the next tokens that leave the model no choice."""
+        tokens: list[int] = self._matcher.compute_ff_tokens()
+        self._matcher.consume_tokens(tokens)
+        self._raise_error()
+        return tokens
+
+    @property
+    def complete(self) -> bool:
+        """Whether nothing at all may follow."""
+        return bool(self._matcher.is_stopped())
 
     def accept(self, token: int) -> None:
         self._matcher.consume_token(token)

@@ -149,7 +149,15 @@ class ReplyJob(Job):
             return self._finish("length")
         logits = slot.logits.get(len(self.tokens), self._next)
         assert logits is not None
-        token = self._sampler.sample(logits)
+        self._write(self._sampler.sample(logits))
+        for token in [] if self.done else self._sampler.forced():
+            if not self.done:
+                self._write(token)
+        if self._sampler.complete and not self.done:
+            self._finish("stop")
+        return None
+
+    def _write(self, token: int) -> None:
         self.tokens.append(token)
         self.needed = {len(self.tokens)}
         if token in self._vocabulary.enders:

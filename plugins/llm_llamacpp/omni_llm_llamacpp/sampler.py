@@ -70,6 +70,17 @@ class Sampler:
         lib.llama_sampler_accept(self._chain, token)
         return token
 
+    def forced(self) -> list[int]:
+        """The tokens that the grammar dictates next. They are evaluated together."""
+        tokens = self._grammar.forced() if self._grammar else []
+        for token in tokens:
+            lib.llama_sampler_accept(self._chain, token)
+        return tokens
+
+    @property
+    def complete(self) -> bool:
+        return bool(self._grammar and self._grammar.complete)
+
     def _choose(self, logits: Logits) -> int:
         if self._plain:
             return int(logits.argmax())

@@ -8,8 +8,8 @@ Schema = Mapping[str, Any]
 
 _OPTIONS = {
     "whitespace_flexible": False,  # or a small model may write white space until the context ends
-    "item_separator": ", ?",
-    "key_separator": ": ?",
+    "item_separator": ", ",
+    "key_separator": ": ",
     "coerce_one_of": True,
     "lenient": True,  # keywords that no grammar can express, such as uniqueItems, are passed over
 }

@@ -118,11 +118,11 @@ def test_the_grammar_leaves_text_free_and_holds_a_call_once_it_opens(small, chat
     def accepts(text, **options):
         prompt = chat("Go", tools=(NOTE, CLOCK), **options)
         state = engine._grammars.start(grammar.source(prompt, notation(), thinking=False))
-        for token in (*engine._vocabulary.encode(text), *engine._vocabulary.encode("<|im_end|>")):
+        for token in engine._vocabulary.encode(text):
             if not state.allows(token):
                 return False
             state.accept(token)
-        return True
+        return state.complete or state.allows(*engine._vocabulary.encode("<|im_end|>"))
 
     written = WRITTEN[notation]
     assert accepts(written)
@@ -246,3 +246,15 @@ def test_smollm2_calls_a_tool_unprompted_and_reads_its_result(stepper, weights, 
     result = Message("tool", '{"celsius": 23}', tool_call_id=call.id)
     messages = (*prompt.messages, Message("assistant", tool_calls=(call,)), result)
     assert "23" in engine.run(attrs.evolve(prompt, messages=messages)).text
+
+
+def test_tokens_that_the_grammar_dictates_are_evaluated_together(small, chat, monkeypatch):
+    context, batches = small.engine._context, []
+    decode = context.decode
+    monkeypatch.setattr(context, "decode", lambda *given: batches.append(1) or decode(*given))
+    options = {"tools": (LAMP,), "require_tool": True, "parallel_tools": False}
+    small.run(prompt := chat("Light the hall.", tokens=99, **options))
+    batches.clear()  # the prompt is in the cache now
+    reply = small.run(prompt)
+    assert reply.calls[0][0] == "lamp" and reply.last.reason == "tool_calls"
+    assert len(batches) <= 6 and reply.last.usage.reply_tokens > 25

@@ -26,14 +26,14 @@ class _Json(Notation):
 
     def _rules(self, tools: Sequence[ToolSpec]) -> list[str]:
         """Defines `call`, and `named`, which is a call from its name on."""
-        key = literal(f'"{self.arguments_key}":')
+        key = literal(f', "{self.arguments_key}": ')
         choices = (
-            f"{literal(literal(tool.name) + ',')} GAP? {key} GAP? arguments_{n}"
+            f"{literal(' ' + literal(tool.name))} {key} arguments_{n}"
             for n, tool in enumerate(tools)
         )
         return [
-            r'call: "{" GAP? "\"name\":" named',
-            f'named: GAP? ({" | ".join(choices)}) GAP? "}}"',
+            r'call: "{\"name\":" named',
+            f'named: ({" | ".join(choices)}) "}}"',
             *(f"arguments_{n}: {rule(_arguments(tool))}" for n, tool in enumerate(tools)),
         ]
 
@@ -43,15 +43,15 @@ class TaggedJson(_Json):
 
     def rules(self, tools: Sequence[ToolSpec], parallel: bool) -> list[str]:
         more = f' (GAP? "{OPEN}" tagged)*' if parallel else ""
-        return [f"calls: tagged{more}", f'tagged: GAP? call GAP? "{CLOSE}"', *self._rules(tools)]
+        return [f"calls: tagged{more}", rf'tagged: "\n" call "\n{CLOSE}"', *self._rules(tools)]
 
 
 class JsonList(_Json):
     """SmolLM2: one pair of tags holds a list of calls."""
 
     def rules(self, tools: Sequence[ToolSpec], parallel: bool) -> list[str]:
-        more = ' ("," GAP? call)*' if parallel else ""
-        return [f'calls: GAP? "[" GAP? call{more} GAP? "]" GAP? "{CLOSE}"', *self._rules(tools)]
+        more = ' (", " call)*' if parallel else ""
+        return [f'calls: "[" call{more} "]{CLOSE}"', *self._rules(tools)]
 
     def write(self, calls: Sequence[Call]) -> str:
         listed = [{"name": name, "arguments": arguments} for name, arguments in calls]

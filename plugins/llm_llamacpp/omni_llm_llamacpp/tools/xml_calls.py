@@ -25,7 +25,7 @@ class TaggedXml(Notation):
         functions = " | ".join(f"function_{n}" for n in range(len(tools)))
         rules = [
             f"calls: tagged{more}",
-            f'tagged: GAP? ({functions}) "</function>" GAP? "{CLOSE}"',
+            rf'tagged: "\n" ({functions}) "</function>\n{CLOSE}"',
             f"string[lazy]: /(?s:.*)/ {_VALUE_END}",
         ]
         for n, tool in enumerate(tools):
