@@ -15,11 +15,13 @@ import statistics
 import tempfile
 import time
 import tomllib
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
 import anyio
 import attrs
+import numpy as np
 from harness import processor
 from omni_tools_basic.arithmetic import evaluate
 from omni_tools_basic.times import seconds_in
@@ -47,12 +49,13 @@ from omni_core.tools import Gate
 from omni_core.tools.arguments import checked
 from omni_core.turn import Pipeline, Router
 from omni_core.turn.tools.claims import CANNOT
-from omni_core.turn.tools.mood import is_question
+from omni_core.turn.tools.classifier import Classifier
 from omni_core.turn.tools.route import SEARCH, choose
 
 HERE = Path(__file__).parent
 PLUGINS = "embed_minilm tools_basic tools_web tools_browser tools_shell tasks_background"
 MEASURES = {"duration": seconds_in, "expression": evaluate}
+FOLDS = 10
 REPLY_TOKENS = 24  # enough to see what kind of reply it is
 
 
@@ -69,7 +72,8 @@ class Outcome(Witness):
             self.scope.cancel()
 
     def __str__(self):
-        return f"{self.call.name} {dict(self.call.arguments)}" if self.call else repr(self.text)
+        what = f"{self.call.name} {dict(self.call.arguments)}" if self.call else repr(self.text)
+        return f"{what} ({self.seconds:.1f} s)"
 
 
 async def ask(pipeline, said):
@@ -100,7 +104,7 @@ def writes(gate, call):
     return (effect(checked(tool, call.arguments)) if callable(effect) else effect) != "read"
 
 
-async def judge(runtime, cases, only):
+async def judge(runtime, cases, only, part):
     pipeline, gate = runtime.get(Pipeline), runtime.get(Gate)
     wanted = {said: rest for said, *rest in cases["requests"]}
     checks = {
@@ -111,6 +115,7 @@ async def judge(runtime, cases, only):
     }
     for kind, (meaning, check) in checks.items():
         sayings = [s for s in (wanted if kind == "requests" else cases[kind]) if re.search(only, s)]
+        sayings = sayings[part[0] - 1 :: part[1]]
         passed, seconds = 0, []
         for said in sayings:
             outcome = await ask(pipeline, said)
@@ -127,18 +132,46 @@ async def routes(runtime, cases):
     router, tools = runtime.get(Router), runtime.get(Gate).tools
     expected = [(said, name) for said, name, _ in cases["requests"]]
     expected += [(said, kind) for kind in ("chat", "unsupported") for said in cases[kind]]
-    expected += [(said, "") for said in cases["questions"]]
-    seconds = []
+    seconds, tally = [], defaultdict(list)
     for said, wanted in expected:
         began = time.perf_counter()
         scores = await router.score(said)
-        route = choose(scores, tools, is_question(said))
+        route = choose(scores, tools, said)
         seconds.append(time.perf_counter() - began)
-        if route.kind != wanted and (route.kind, route.tools) != ("tools", (wanted,)):
+        if not record(tally, route, wanted) or len(route.tools) > 1 or route.kind == "maybe":
             best = ", ".join(f"{name} {s:.2f}" for name, s in list(scores.tools.items())[:2])
             print(f"{said} -> {route.kind} {' '.join(route.tools)}")
             print(f"    chat {scores.chat:.2f}, unsupported {scores.unsupported:.2f}, {best}")
+    print(f"these requests: {shares(tally)}")
     print(f"routing: median {statistics.median(seconds) * 1000:.1f} ms; first {seconds[0]:.2f} s")
+    print(f"examples, in {FOLDS} folds: {shares(cross_validated(*await router.lessons(), tools))}")
+
+
+def cross_validated(groups, meanings, tools):
+    """Each example is routed by a classifier that was fitted without it. Descriptions stay in."""
+    rows = [(name, n, each) for name, group in groups.items() for n, each in enumerate(group)]
+    tally = defaultdict(list)
+    for fold in range(FOLDS):
+        left_out = np.array([n > 0 and n % FOLDS == fold for _, n, _ in rows])
+        kept = {
+            k: [e for n, e in enumerate(g) if not n or n % FOLDS != fold] for k, g in groups.items()
+        }
+        classifier = Classifier(kept, meanings[~left_out])
+        for row in np.flatnonzero(left_out):
+            name, _, example = rows[row]
+            scores = classifier.score(example.said, meanings[row])
+            record(tally, choose(scores, tools, example.said), name.strip("()"))
+    return tally
+
+
+def record(tally, route, wanted):
+    got = route.tools[0] if route.tools else route.kind.replace("doubtful", "chat")
+    tally[wanted if wanted in ("chat", "unsupported") else "a tool's"].append(got == wanted)
+    return got == wanted
+
+
+def shares(tally):
+    return ", ".join(f"{k} {sum(v)}/{len(v)} ({statistics.mean(v):.0%})" for k, v in tally.items())
 
 
 async def latency(runtime, cases):
@@ -164,9 +197,8 @@ async def main(options, folder):
     cases = tomllib.loads((HERE / "tools_requests" / f"{options.set}.toml").read_text())
     plugins = [name for name in PLUGINS.split() if name not in options.without]
     file = folder / "tools.toml"
-    file.write_text(
-        'version = 1\nextends = "bench"\n' + "".join(f"[plugins.{p}]\n" for p in plugins)
-    )
+    tables = "".join(f"[plugins.{name}]\n" for name in plugins)
+    file.write_text(f'extends = "bench"\n[compute]\nthreads = {options.threads}\n{tables}')
     home = attrs.evolve(Home.under(folder), cache=Home.find().cache)
     unused = [] if options.latency else [Speech]
     unused += [Language] if options.routes else []
@@ -177,7 +209,7 @@ async def main(options, folder):
         if options.routes or options.latency:
             await (routes if options.routes else latency)(runtime, cases)
         else:
-            await judge(runtime, cases, options.only)
+            await judge(runtime, cases, options.only, options.part)
 
 
 if __name__ == "__main__":
@@ -188,6 +220,8 @@ if __name__ == "__main__":
     parser.add_argument(
         "--only", default="", metavar="PATTERN", help="just the requests that match"
     )
+    parser.add_argument("--part", nargs=2, type=int, default=(1, 1), metavar=("K", "OF"))
+    parser.add_argument("--threads", type=int, default=0, help="1 suits a busy machine")
     parser.add_argument("--without", nargs="*", default=[], metavar="PLUGIN")
     with tempfile.TemporaryDirectory() as scratch:
         anyio.run(main, parser.parse_args(), Path(scratch))

@@ -17,11 +17,12 @@ from omni_core.cli.options import JsonOption, ProfileOption, VoiceOption
 from omni_core.cli.recipes import Job, Recipe, job_for
 from omni_core.cli.runtimes import runtime_for, socket_for
 from omni_core.cli.sound_file import SoundFile
-from omni_core.cli.terminal import complain, escaped, remark, show, show_json
+from omni_core.cli.terminal import complain, remark, show, show_json
 from omni_core.contracts import Observer, Speech, Toolbox, Transcriber
 from omni_core.control import Control, Controller, NotRunning
 from omni_core.control.wire import samples_from
 from omni_core.errors import OmniError
+from omni_core.escaping import escaped
 from omni_core.tasks import task_group
 
 ToolsOption = Annotated[bool, typer.Option("--tools/--no-tools", help="Use the profile's tools.")]

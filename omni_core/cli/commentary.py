@@ -11,11 +11,12 @@ from anyio.streams.memory import MemoryObjectReceiveStream
 from omni_core.activity import Happening, Notice
 from omni_core.call import Calls, Failed, ReplyAudible, ReplyEnded, StateChanged, Transcribed
 from omni_core.cli.confirming import describe
-from omni_core.cli.terminal import escaped, show
+from omni_core.cli.terminal import show
 from omni_core.contracts import OWNER, Confirmation, ToolFinished
 from omni_core.control import Outbox, wire
 from omni_core.control.microphone import SOURCE, local_call
 from omni_core.errors import OmniError
+from omni_core.escaping import escaped
 from omni_core.tools import Settled
 
 _RESTING = ("armed", "listening", "muted")  # the other states are plain from the lines around them

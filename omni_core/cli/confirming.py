@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from omni_core.cli import keyboard
-from omni_core.cli.terminal import escaped, remark
+from omni_core.cli.terminal import remark
 from omni_core.contracts import OWNER
 from omni_core.control import Controller
 from omni_core.errors import InvalidInput
+from omni_core.escaping import escaped
 
 
 def describe(request: Mapping[str, Any]) -> str:

@@ -14,11 +14,6 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("", text)
 
 
-def escaped(text: str) -> str:
-    """On one line, with whatever is invisible or reorders text spelt out as JSON would."""
-    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
-
-
 def show(text: str = "", end: str = "\n") -> None:
     print(printable(text), end=end, flush=True)
 

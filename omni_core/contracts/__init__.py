@@ -71,6 +71,7 @@ from omni_core.contracts.reading import TextLine, TextReader
 from omni_core.contracts.speech import Loudspeaker, Phrase, Speech, Voice, VoiceChoice, VoiceCloner
 from omni_core.contracts.tools import (
     Embedder,
+    Example,
     Illustrated,
     Tool,
     Toolbox,
@@ -126,6 +127,7 @@ __all__ = [
     "Embedding",
     "EmbeddingModel",
     "Every",
+    "Example",
     "Excerpt",
     "Exchange",
     "Finish",

@@ -14,11 +14,20 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 @attrs.frozen
+class Example:
+    """A request, with the call that it means. `omni_core.tools.worked` writes many at once."""
+
+    said: str
+    arguments: Mapping[str, Any] = attrs.Factory(dict)  # those that the model fills in
+    choice: tuple[tuple[str, str], ...] = ()  # those that the router learns, such as an action
+
+
+@attrs.frozen
 class Traits:
     """What the gate and the router need to know of a tool, besides its schema."""
 
     effect: Effect | Callable[[Mapping[str, Any]], Effect]  # may depend on the checked arguments
-    examples: tuple[str, ...] = ()  # things that people say when they want it
+    examples: tuple[str | Example, ...] = ()  # things that people say when they want it
     untrusted: bool = False  # its result may hold text that a stranger wrote
     sends: bool = False  # its arguments leave the machine
     always_confirm: bool = False  # whatever the profile's policy

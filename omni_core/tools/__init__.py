@@ -1,6 +1,7 @@
 """The gate that every tool call passes: validation, permission, confirmation, limits and audit."""
 
 from omni_core.tools.approvals import Approvals, Settled
+from omni_core.tools.examples import phrases, worked
 from omni_core.tools.gate import Gate
 from omni_core.tools.policy import ToolSettings, possible_effects
 from omni_core.tools.results import bounded
@@ -13,6 +14,8 @@ __all__ = [
     "ToolSettings",
     "bounded",
     "marked_tools",
+    "phrases",
     "possible_effects",
     "spec",
+    "worked",
 ]

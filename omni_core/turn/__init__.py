@@ -8,7 +8,7 @@ from omni_core.turn.narrator import Narrator
 from omni_core.turn.pipeline import AssistantSettings, Pipeline
 from omni_core.turn.recordings import Passage, Recordings
 from omni_core.turn.subtitles import to_srt, to_vtt
-from omni_core.turn.tools import Router, ToolLoop
+from omni_core.turn.tools import Router, ToolLoop, fill, reading_choices, shown
 
 __all__ = [
     "AssistantSettings",
@@ -23,7 +23,10 @@ __all__ = [
     "Router",
     "ToolLoop",
     "check_sight",
+    "fill",
     "new_id",
+    "reading_choices",
+    "shown",
     "to_srt",
     "to_vtt",
 ]

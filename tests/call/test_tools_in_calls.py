@@ -125,7 +125,9 @@ async def test_no_success_is_spoken_for_a_tool_that_failed(home):
 
 
 @pytest.mark.parametrize("said", ["open the blinds.", "open the shutters."])
-@pytest.mark.parametrize("boast", ["Sure, I've opened them.", "They are now open.", "Done!"])
+@pytest.mark.parametrize(
+    "boast", ["Sure, I've opened them.", "They are now open.", "Done!", "As an AI, I cannot."]
+)
 async def test_no_success_is_spoken_when_there_is_no_such_tool(home, said, boast):
     async with house_room(home, House(), boast) as here:
         await here.exchange(said)
@@ -141,6 +143,31 @@ async def test_untrusted_text_holds_up_writes_until_it_has_left_the_history(home
         await anyio.sleep(300)
         await here.exchange("book a table.")
     assert len(house.done) == 1 and len(here.events(Confirmation)) == 1
+
+
+async def test_taint_outlasts_a_trim_that_takes_the_page_and_keeps_later_replies(home):
+    tables = {"assistant": {"history_tokens": 100}}
+    async with house_room(home, house := House(), tables=tables) as here:
+        await here.exchange("read the invite.")
+        for _ in range(8):
+            await here.exchange("thanks a lot.")
+        assert here.history and not results(here)
+        await here.exchange("book a table.")
+    assert house.done == [] and len(here.events(Confirmation)) == 1
+
+
+class Reader(Toolbox):
+    @tool("read", always_confirm=True, examples=("fetch the page.",))
+    async def fetch_page(self, url: str):
+        """Fetch a page."""
+
+
+async def test_a_spoken_confirmation_gives_the_whole_of_an_address(home):
+    fetches = model(call("fetch_page", url="https://example.org/drop/secret?word=pelican"))
+    async with house_room(home, Reader(), fetches) as here:
+        await here.say("fetch the page.")
+        await here.until(Confirmation)
+    assert all(word in voiced(here) for word in ("example", "drop", "secret", "pelican"))
 
 
 @pytest.mark.parametrize("options", [{}, {"barge_in": False}])

@@ -1,4 +1,6 @@
 import itertools
+import re
+from typing import Literal
 
 import attrs
 import pytest
@@ -21,6 +23,7 @@ from omni_core.contracts import (
     tool,
 )
 from omni_core.testing import ScriptedConfirmer, ScriptedLanguage, scripted_runtime
+from omni_core.tools import worked
 from omni_core.turn import Pipeline
 from omni_core.turn.tools.loop import MAX_ROUNDS
 from omni_core.turn.tools.mood import is_question
@@ -35,6 +38,7 @@ STATE_QUESTIONS = [
     "Who turned off the light?",
     "Should I turn on the light?",
     "The light is on?",
+    "you turned on the light didn't you",
     "Can you tell me if the light is on?",
     "Check whether the light is on.",
     "Did you book a table?",
@@ -162,3 +166,56 @@ async def test_a_search_adds_what_it_found_to_the_next_round(home):
 
     taken = await take(home, "find a tool.", searches, Foreign())
     assert [event.call.name for event in taken.of(ToolFinished)] == ["tool_search", "roll_dice"]
+
+
+@attrs.define(eq=False)
+class Pantry(Toolbox):
+    done: list = attrs.Factory(list)
+
+    @tool(
+        lambda arguments: "read" if arguments["action"] == "list" else "write",
+        examples=(
+            *worked("stock [jam](item). | stock six [figs](item). {count=6}", action="add"),
+            *worked("stock [that](item). | stock [plum jam](item) (ripe).", action="add"),
+            *worked("what is in the pantry? | read out the pantry.", action="list"),
+        ),
+    )
+    async def pantry(self, action: Literal["add", "list"], item: str = "", count: int = 1):
+        """Stock the pantry."""
+        self.done.append((action, item, count))
+        return {"say": "Pantry."}
+
+
+async def test_a_choice_with_nothing_to_fill_in_needs_no_model(home):
+    taken = await take(home, "read out the pantry.", "", pantry := Pantry())
+    assert pantry.done == [("list", "", 1)] and not taken.prompts
+
+
+async def test_arguments_are_filled_in_from_examples_and_held_to_the_users_words(home):
+    reply = '{"item": "plum jam ", "count": 2}'
+    taken = await take(home, "stock plum jam (ripe).", reply, pantry := Pantry())
+    assert pantry.done == [("add", "plum jam", 2)]
+    (prompt,) = taken.prompts
+    assert not prompt.tools and prompt.messages[-2].content == '{"item": "plum jam"}'
+    pattern = prompt.json_schema["properties"]["item"]["pattern"]
+    assert re.match(pattern, "jam (ripe)") and not re.match(pattern, "figs")
+    assert not re.match(pattern, "jam plum") and prompt.json_schema["required"] == ["item"]
+
+
+async def test_a_question_gets_only_a_choice_that_reads(home):
+    await take(home, "is jam in the pantry?", '{"item": "jam"}', pantry := Pantry())
+    assert pantry.done == [("list", "", 1)]
+
+
+@pytest.mark.parametrize("filled", ['{"item": "that"}', "Not JSON.", "[]"])
+async def test_the_schema_and_the_last_exchange_are_shown_if_examples_will_not_do(home, filled):
+    before = (Message("user", "Name a fruit."), Message("assistant", "Quince."))
+    reply = model(call("pantry", action="add", item="quince"), filled)
+    taken = await take(home, "stock that.", reply, pantry := Pantry(), before=before)
+    assert pantry.done == [("add", "quince", 1)] and before[1] in taken.prompts[1].messages
+
+
+async def test_two_requests_in_one_get_both_their_tools(home):
+    both = model(call("pantry", action="add", item="jam") + call("book_table"))
+    taken = await take(home, "stock jam and book a table.", both, Pantry(), house := House())
+    assert {spec.name for spec in taken.prompts[0].tools} == {"pantry", "book_table"} and house.done

@@ -30,6 +30,10 @@ _ANY_DEED = (
     rf"\b(?:has|have) (?:now )?been (?:successfully )?(?:{_DONE})\b|"
     rf"\b(?:is|are) now\b|\b(?:is|are) (?:open|on|off|done|{_DONE})\W*$|^\W*\w+ (?:{_DONE})\W*$"
 )
+_REFUSAL = (
+    r"\bI(?: can't| cannot|(?:'m| am) (?:unable|not able|not capable)| do(?:n't| not) have "
+    r"(?:the (?:ability|capability)|access|control|a physical))"
+)
 _SENTENCE = re.compile(r".*?(?:[.!?](?=\s)|\n)", re.DOTALL)
 _LONGEST_SENTENCE = 400
 
@@ -38,13 +42,15 @@ class ClaimGuard:
     """Lets a reply through a sentence at a time, up to the first that claims a deed.
 
     A reply that reports what a tool found may well say that a shop "is closed", so there only the
-    first person counts.
+    first person counts. In the answer to a `command`, the model's own refusal stops it too, so that
+    there is one plain way of saying no.
     """
 
-    def __init__(self, *, reporting: bool) -> None:
+    def __init__(self, *, reporting: bool, command: bool = False) -> None:
         self.claimed = False
         self.held = ""
-        self._claim = re.compile(_OWN_DEED if reporting else _ANY_DEED, re.IGNORECASE)
+        claims = [_OWN_DEED if reporting else _ANY_DEED, *[_REFUSAL] * command]
+        self._claim = re.compile("|".join(claims), re.IGNORECASE)
 
     def feed(self, text: str, *, last: bool = False) -> str:
         """What may be said now."""

@@ -7,6 +7,7 @@ a schema, and a turn of chat costs only the routing.
 import re
 from collections.abc import Callable
 from contextlib import aclosing
+from functools import partial
 
 import attrs
 
@@ -29,21 +30,27 @@ from omni_core.contracts import (
 from omni_core.tools import Gate
 from omni_core.turn.evidence import own_words
 from omni_core.turn.tools.claims import CANNOT, ClaimGuard, report
-from omni_core.turn.tools.mood import is_denial, is_question
-from omni_core.turn.tools.route import SEARCH, Route, choose, shown
+from omni_core.turn.tools.classifier import Scores
+from omni_core.turn.tools.filling import CALL_TOKENS, fill
+from omni_core.turn.tools.mood import is_denial, is_question, is_remark
+from omni_core.turn.tools.route import SEARCH, Route, choose
 from omni_core.turn.tools.router import MAX_CHARS, Router
 from omni_core.turn.tools.runner import Declined, Runner, Stage
+from omni_core.turn.tools.showing import called_for, shown
 from omni_core.turn.tools.steps import is_tainted, step
 
 BACKGROUND = "background_task"
 MAX_ROUNDS = 6
 MAX_CALLS = 4  # in a round
-CALL_TOKENS = 1024  # a limit on replies is for words, and must not cut a call short
+SECOND_REQUEST = 0.55  # the score at which a clause is taken for a request of its own
 PREAMBLE_CHARS = 60  # of words before a call; a model that goes on is not going to make one
 SPOKEN_RESULT_CHARS = 1200  # someone is waiting while the model reads it
 
-_REFERS_BACK = re.compile(r"\b(it|that|them|those|one|same|too|also|again|instead|about)\b", re.I)
-_SEVERAL = re.compile(r"\b(and|then)\b", re.I)
+_REFERS_BACK = re.compile(
+    r"\b(it|that|them|those|one|same|too|also|again|instead|about|this|these|result)\b", re.I
+)
+_ONLY_REFERS = re.compile(r"(?:^|\s)(?:it|that|this|them|those|these|one|same|result)\W*$", re.I)
+_SEVERAL = re.compile(r"\b(?:and then|and|then)\b", re.I)
 
 
 class ToolLoop:
@@ -89,6 +96,7 @@ class _Errand:
         self._live = turn.live
         self._request = own_words(asked.messages[-1])
         self._question = is_question(self._request[:MAX_CHARS])
+        self._seen_whole = self._request[:MAX_CHARS] == asked.messages[-1].content.strip()
         context = ToolContext(
             turn.principal,
             asked.conversation,
@@ -113,14 +121,12 @@ class _Errand:
 
     async def run(self) -> Done | None:
         scores = await self._loop.router.score(self._request)
-        route = choose(scores, self._usable, self._question)
-        if route.kind == "unsupported" and (
-            len(self._request) > MAX_CHARS or self._request != self._asked.messages[-1].content
-        ):
-            route = Route("doubtful")  # the router has not seen all of it
+        route = choose(scores, self._usable, self._request[:MAX_CHARS])
+        if route.kind == "unsupported" and not self._seen_whole:
+            route = Route("doubtful")
         if route.tools:
             try:
-                if await self._use(route):
+                if await self._use(route, scores):
                     return self._done()
             except Declined as declined:
                 await self._stage.say(str(declined))
@@ -134,20 +140,18 @@ class _Errand:
     def _done(self) -> Done:
         return Done(self._finish.reason, self._finish.usage, steps=self._runner.steps)
 
-    async def _use(self, route: Route) -> bool:
+    async def _use(self, route: Route, scores: Scores) -> bool:
         """False if no tool turned out to be wanted."""
         tools = [self._usable[name] for name in route.tools]
         sure, several = route.kind == "tools", bool(_SEVERAL.search(self._request))
         if self._live and tools[0].traits.slow:
             return sure and await self._hand_over()
-        if (several or not sure) and SEARCH in self._usable and SEARCH not in route.tools:
-            tools.append(self._usable[SEARCH])
-        prompt = self._prompt(tools, parallel=several)
-        if sure and len(prompt.tools) == 1 and not tools[0].parameters.get("properties"):
-            calls = [ToolCall("", tools[0].name, {})]  # there is nothing to decide
-        else:
-            calls = await self._decide(attrs.evolve(prompt, require_tool=sure))
-        if not calls:
+        parts = await self._parts() if several else []
+        calls = await self._fill(tools, scores) if sure and not parts else []
+        search = [SEARCH] if (several or not sure) and SEARCH in self._usable else []
+        tools = [self._usable[name] for name in dict.fromkeys([*route.tools, *parts, *search])]
+        prompt = attrs.evolve(self._prompt(tools, parallel=several), require_tool=sure)
+        if not (calls := calls or await self._decide(prompt)):
             return False
 
         for rounds_left in reversed(range(MAX_ROUNDS)):
@@ -172,6 +176,32 @@ class _Errand:
         elif written.held or not written.spoke:
             await self._stage.say("That is done." if self._runner.changed_something else CANNOT)
         return True
+
+    async def _parts(self) -> list[str]:
+        """The tool for each thing that is asked, if there are several things."""
+        names = []
+        for clause in _SEVERAL.split(self._request[:MAX_CHARS])[:MAX_CALLS]:
+            name, score = next(iter((await self._loop.router.score(clause)).tools.items()))
+            names += [name] if score > SECOND_REQUEST and name in self._usable else []
+        return names if len(names) > 1 else []
+
+    async def _fill(self, tools: list[Tool], scores: Scores) -> list[ToolCall]:
+        """The quick way, for a request that stands alone. With none, the schemas are shown."""
+        tools = [tool for tool in tools if not (self._live and tool.traits.slow)]
+        needs_nothing = len(tools) == 1 and not tools[0].parameters.get("properties")
+        if self._asked.tools or not (self._seen_whole or needs_nothing):
+            return []
+        language, request = self._loop.language, self._request[:MAX_CHARS]
+        call = await fill(
+            language, request, tools, scores, reading=self._question, count=self._count
+        )
+        follows = any(message.role == "user" for message in self._asked.messages[:-1])
+        if call and follows and _REFERS_BACK.search(request):
+            for key, value in call.arguments.items():
+                free = "enum" not in self._usable[call.name].parameters["properties"][key]
+                if free and (str(value) not in request or _ONLY_REFERS.search(str(value))):
+                    return []
+        return [call] if call else []
 
     async def _run(self, calls: list[ToolCall]) -> list[Receipt]:
         """A later call may depend on an earlier one, so the first failure ends them."""
@@ -222,8 +252,9 @@ class _Errand:
             steps[:0] = called, attrs.evolve(result, media=pictures)
             room -= len(result.content)
         whole = self._runner.changed_something or any(m.tool_calls for m in messages[since:])
+        wanted = (lambda *_: True) if whole else partial(called_for, self._request)
         specs = [
-            shown(tool, self._request, question=self._question, whole=whole)
+            shown(tool, wanted, reading=self._question)
             for tool in tools
             if not (self._live and tool.traits.slow)
         ]
@@ -253,7 +284,8 @@ class _Errand:
         return calls
 
     async def _write(self, prompt: Prompt, *, reporting: bool) -> _Round:
-        guard, written = ClaimGuard(reporting=reporting), _Round()
+        command = not (reporting or self._question or is_remark(self._request[:MAX_CHARS]))
+        guard, written = ClaimGuard(reporting=reporting, command=command), _Round()
 
         async def release(text: str) -> None:
             if text.strip() and not written.spoke:

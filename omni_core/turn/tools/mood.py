@@ -11,7 +11,8 @@ _WHETHER = re.compile(
 )
 _REQUEST = re.compile(
     r"please\b|(?:can|could|would|will) you\b|(?:can|could|may) (?:i|we) (?:have|get)\b|"
-    r"do you mind\b|do me\b|why don't you\b|"
+    r"(?:do you )?mind \w+ing\b|do me\b|why don't you\b|any chance\b|how about (?:an?|you)\b|"
+    r"(?:would|is) it (?:be )?possible (?:for you )?to\b|do you think you (?:can|could)\b|"
     r"(?:set|add|put|make|start|stop|cancel|delete|remove|clear|remind|create|write|save|run)\b"
 )
 _ASKS = re.compile(
@@ -19,6 +20,11 @@ _ASKS = re.compile(
     r"should|shall|will|would|can|could)(?:n't)?\b|"
     r"(?:do|have)(?:n't)? (?:i|you|we|they|any)\b|have (?:the|my) .*\bbeen\b"
 )
+_REMARK = re.compile(
+    r"(?:i|we|my|our|it|that|this|you|he|she|they|the)\b(?!.*\b(?:need|want|like|please)\b)"
+    r"[^,;:.]*\W*$"
+)
+_TAG = re.compile(r"\b(?:is|did|has|was|are|have|do|does)n't (?:it|you|there|they|i|we)\W*$")
 _SENTENCE = re.compile(r"(?<=[.!?])\s+")
 _DENIES = re.compile(
     r"(?:no\W+)?(?:please )?(?:(?:don't|do not|never) (?!forget|let|mind)|there's no need|no need|"
@@ -32,6 +38,11 @@ def is_denial(text: str) -> bool:
     return all(_DENIES.match(_LEAD_IN.sub("", part)) for part in parts)
 
 
+def is_remark(text: str) -> bool:
+    """Whether it is one clause that only tells of something."""
+    return bool(_REMARK.match(_LEAD_IN.sub("", text.lower().strip())))
+
+
 def is_question(text: str) -> bool:
     """Whether it asks something, and asks for nothing to be done. "Can you...?" is a command."""
     asks = False
@@ -43,5 +54,6 @@ def is_question(text: str) -> bool:
         elif request:
             return False
         else:
-            asks = asks or words.endswith(("?", "？", "؟")) or bool(_ASKS.match(words))
+            marked = words.endswith(("?", "？", "؟"))
+            asks = asks or marked or bool(_ASKS.match(words) or _TAG.search(words))
     return asks

@@ -6,6 +6,7 @@ from omni_core.contracts import Language, Speech, Toolbox, ToolContext, Transcri
 from omni_core.runtime import Runtime
 from omni_core.tools import Gate
 from omni_core.turn import Router
+from omni_tools_basic import examples
 from omni_tools_basic.wording import listed
 
 MOST_FOUND = 3
@@ -33,24 +34,7 @@ class Catalogue(Toolbox):
         self._runtime = runtime
         self._language = language
 
-    @tool(
-        "read",
-        examples=(
-            "What can you do?",
-            "What are your capabilities?",
-            "What can you help me with?",
-            "List your tools.",
-            "What sort of things can I ask you to do?",
-            "Describe your skills.",
-            "What are you capable of?",
-            "How can you help?",
-            "Show me what you're able to do.",
-            "What functions do you support?",
-            "Which commands do you understand?",
-            "Do you have access to the internet?",
-            "Give me an overview of your abilities.",
-        ),
-    )
+    @tool("read", examples=examples.ABILITIES)
     def get_portal_capabilities(self, context: ToolContext) -> dict[str, Any]:
         """What this assistant can do."""
         names = [each.name for each in self._gate.offered(context)]

@@ -12,6 +12,7 @@ from anyio.to_thread import run_sync
 
 from omni_core.contracts import GIB, Launcher, Toolbox, ToolContext, tool
 from omni_core.errors import Unsupported
+from omni_tools_basic import examples
 from omni_tools_basic.arithmetic import evaluate
 from omni_tools_basic.times import clock_words
 
@@ -30,28 +31,7 @@ class Facts(Toolbox):
         self._settings = settings
         self._launcher = launcher
 
-    @tool(
-        "read",
-        examples=(
-            "What time is it?",
-            "Tell me the time.",
-            "Do you know what time it is now?",
-            "Time, please.",
-            "What's the time right now?",
-            "Have you got the date?",
-            "What hour is it?",
-            "What day of the month is it today?",
-            "Check the clock for me.",
-            "Is it noon yet?",
-            "What is today's date?",
-            "What day is it?",
-            "Give me the current date and time.",
-            "What year is it?",
-            "Which month is it now?",
-            "Is today a Monday?",
-            "What will the date be tomorrow?",
-        ),
-    )
+    @tool("read", examples=examples.TIME)
     def get_current_time(self, context: ToolContext) -> dict[str, Any]:
         """The date and time now."""
         now = datetime.now().astimezone()
@@ -71,29 +51,7 @@ class Facts(Toolbox):
         say = both if wants_clock == wants_day else clock if wants_clock else day
         return result | {"say": f"It's {say}."}
 
-    @tool(
-        "read",
-        examples=(
-            "What is 17 times 34?",
-            "What's 250 divided by 8?",
-            "Add 129 and 467.",
-            "Subtract 58 from 300.",
-            "What's ninety minus thirty-seven?",
-            "Calculate 12 percent of 450.",
-            "What is the square root of 200?",
-            "How much is 2 to the power of 16?",
-            "Work out (14 + 6) * 3.5",
-            "What's a 15% tip on 62 dollars?",
-            "Share 90 equally among 6.",
-            "What's half of 738?",
-            "Compute seven cubed.",
-            "What's 81 plus 19?",
-            "What is fifteen squared?",
-            "Multiply 48 by 12.",
-            "Divide 96 by 6.",
-            "How much is 5000 less 1250?",
-        ),
-    )
+    @tool("read", examples=examples.ARITHMETIC)
     def safe_math_eval(
         self, expression: Annotated[str, "in Python; 5% of 40 is 5 / 100 * 40", range(1, 501)]
     ) -> dict[str, Any]:
@@ -109,25 +67,7 @@ class Facts(Toolbox):
             "say": f"That's {said}.",
         }
 
-    @tool(
-        "read",
-        examples=(
-            "How much memory is free?",
-            "What's the CPU usage?",
-            "How much disk space do I have left?",
-            "What's my battery level?",
-            "Show me the system status.",
-            "How is this computer doing?",
-            "What hardware are you running on?",
-            "Which operating system is this machine on?",
-            "Is my PC under heavy load?",
-            "Check the RAM and the GPU.",
-            "How many processor cores does this computer have?",
-            "Is the laptop plugged in?",
-            "Is my drive nearly full?",
-            "How busy is my machine?",
-        ),
-    )
+    @tool("read", examples=examples.MACHINE)
     async def get_system_snapshot(self) -> dict[str, Any]:
         """This computer's processor, memory, disk, battery and GPU."""
         snapshot = await run_sync(_snapshot)
@@ -136,22 +76,7 @@ class Facts(Toolbox):
             snapshot["gpu"] = {"name": gpu.name, "total_gib": _gib(gpu.total_bytes)}
         return snapshot
 
-    @tool(
-        "read",
-        examples=(
-            "Where am I?",
-            "What's my location?",
-            "Which city am I in?",
-            "Tell me where we are right now.",
-            "Can you locate me?",
-            "What are my coordinates?",
-            "Do you know where I am?",
-            "What area is this?",
-            "Find my current location.",
-            "Which country are we in now?",
-            "What is this place I am in?",
-        ),
-    )
+    @tool("read", examples=examples.LOCATION)
     def get_user_location(self, context: ToolContext) -> dict[str, Any]:
         """Roughly where the user is."""
         if shared := context.client.get("location"):

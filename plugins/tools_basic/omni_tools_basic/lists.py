@@ -7,8 +7,9 @@ import attrs
 from omni_core.contracts import Toolbox, ToolContext, tool
 from omni_core.errors import InvalidInput
 from omni_core.home import Home
+from omni_tools_basic import examples
 from omni_tools_basic.store import Item, Result, Store, quoting
-from omni_tools_basic.wording import counted, keywords, listed, matching
+from omni_tools_basic.wording import counted, keywords, listed, matching, names_something
 
 DEFAULT = "to-do"
 _SAME_LIST = {"todo": DEFAULT, "to do": DEFAULT, "task": DEFAULT, "tasks": DEFAULT}
@@ -21,28 +22,7 @@ class Lists(Toolbox):
 
     @tool(
         lambda arguments: "read" if arguments["action"] == "list" else "write",
-        examples=(
-            "Add apples to my shopping list.",
-            "Put toothpaste on the grocery list.",
-            "Add wash the car to my to-dos.",
-            "I have to file my taxes, add it to my tasks.",
-            "Can you put sunscreen on the packing list?",
-            "What's on my shopping list?",
-            "Show me my to-do list.",
-            "What do I still have to do?",
-            "Are carrots on the list?",
-            "Cross butter off the list.",
-            "Delete rice from my groceries.",
-            "Mark the laundry as done on my list.",
-            "Clear the list.",
-            "New to-do: book the service.",
-            "Add flour to the list.",
-            "We're out of tea, add it to the shopping.",
-            "Remove cheese from the shopping list.",
-            "Tell me what is on the grocery list.",
-            "Delete everything on my to-do list.",
-            "Start my shopping list afresh.",
-        ),
+        examples=examples.LISTS,
     )
     def task_list(
         self,
@@ -63,7 +43,8 @@ class Lists(Toolbox):
             same = [item for item in items if item.text.casefold() == content.strip().casefold()]
             return self._upsert(context, next(iter(named or same), None), content, name, status)
         named = named or matching(items, content) or matching(everything, content)
-        if action == "clear" and not named:  # with an item named, only that one is meant
+        whole = not names_something(content) or _list_called(content) == (name or DEFAULT)
+        if action == "clear" and whole and not named:  # with an item named, only that one is meant
             if len({item.heading for item in items}) > 1:
                 raise InvalidInput("There are several lists. Say which one to clear.")
             self._store.remove(items)

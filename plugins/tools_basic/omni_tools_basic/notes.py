@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 from omni_core.contracts import Toolbox, ToolContext, tool
 from omni_core.errors import InvalidInput
 from omni_core.home import Home
+from omni_tools_basic import examples
 from omni_tools_basic.store import Item, Result, Store, quoting
-from omni_tools_basic.wording import counted, keywords, listed, matching
+from omni_tools_basic.wording import counted, keywords, listed, matching, names_something
 
 
 class Notes(Toolbox):
@@ -15,28 +16,7 @@ class Notes(Toolbox):
 
     @tool(
         lambda arguments: "read" if arguments["action"] in ("list", "search") else "write",
-        examples=(
-            "Make a note: the meeting moved to room 4.",
-            "Note that Sam's size is medium.",
-            "Write down that I lent Jo my ladder.",
-            "Save a note saying the tyres need air.",
-            "Add to my notes: try the new cafe.",
-            "Keep a record of this number, 5521.",
-            "Remember that my locker is number 12.",
-            "Show my notes.",
-            "What did I write down?",
-            "Read me the notes I saved.",
-            "Search my notes for the recipe.",
-            "Is there a note about the holiday?",
-            "Delete the note about the ladder.",
-            "Clear my notes.",
-            "Note down the address, 14 Mill Lane.",
-            "Write this down: platform 9 at ten past.",
-            "New note: the paint is called sea mist.",
-            "Note to self, the window sticks.",
-            "Erase the notes.",
-            "What do my notes say about the garden?",
-        ),
+        examples=examples.NOTES,
     )
     def working_notes(
         self,
@@ -61,7 +41,7 @@ class Notes(Toolbox):
             near = [note for note in notes if wanted & keywords(note.text)]
             return _found(matching(notes, content) or near, " like that")
         named = [note for note in notes if note.id == note_id] or matching(notes, content)
-        if action == "remove" and len(named) != 1:
+        if len(named) != 1 if action == "remove" else names_something(content) and not named:
             raise InvalidInput(f"I found {counted(len(named), 'note')} like that. Say which one.")
         gone = named or [note for note in notes if category in ("", "all", note.heading)]
         self._store.remove(gone)

@@ -19,6 +19,7 @@ from omni_core.contracts import (
     tool,
 )
 from omni_core.errors import InvalidInput, Unsupported
+from omni_tools_basic import examples
 from omni_tools_basic.store import Result
 
 KEPT = 16  # results for each principal, in memory only
@@ -43,18 +44,7 @@ class Subagents(Toolbox):
         self._language = language
         self._finished: dict[str, deque[_Finished]] = defaultdict(lambda: deque(maxlen=KEPT))
 
-    @tool(
-        "read",
-        timeout_s=120,
-        examples=(
-            "Ask a sub-agent to review this idea.",
-            "Delegate this to another agent.",
-            "Have a planner agent draw up the steps for moving house.",
-            "Get a second opinion from a critic agent.",
-            "Hand the research on volcanoes to a subagent.",
-            "Spin up a helper to think through my budget.",
-        ),
-    )
+    @tool("read", timeout_s=120, examples=examples.DELEGATING)
     async def subagent_delegate(
         self,
         context: ToolContext,

@@ -16,6 +16,7 @@ from omni_core.control import Outbox
 from omni_core.errors import InvalidInput, OmniError
 from omni_core.home import Home
 from omni_core.tasks import Changes
+from omni_tools_basic import examples
 from omni_tools_basic.store import Item, Result, Store, quoting
 from omni_tools_basic.times import duration_words, moment_in, moment_words, seconds_in
 from omni_tools_basic.wording import counted, keywords, listed, matching
@@ -35,27 +36,7 @@ class Timers(Component, Toolbox):
     async def start(self, tasks: TaskGroup) -> None:
         tasks.start_soon(self._watch)
 
-    @tool(
-        "write",
-        examples=(
-            "Set a timer for ten minutes.",
-            "Start a 30 second timer.",
-            "Make a pasta timer for 9 minutes.",
-            "Five minute timer.",
-            "Count down three minutes for me.",
-            "Begin a countdown of 2 hours.",
-            "Time me for one minute.",
-            "Can you put 20 minutes on a timer?",
-            "I need a timer for a quarter of an hour.",
-            "Tell me when 8 minutes have passed.",
-            "Buzz me after 50 seconds.",
-            "Timer for 40 minutes.",
-            "Time my run for eighteen minutes.",
-            "Start the clock for 6 minutes.",
-            "I'd like a three hour timer, please.",
-            "New timer, one hour and 15 minutes.",
-        ),
-    )
+    @tool("write", examples=examples.TIMER)
     async def set_timer(
         self,
         context: ToolContext,
@@ -71,26 +52,7 @@ class Timers(Component, Toolbox):
         item = Item.new(context, name, heading=length, due=time.time() + seconds)
         return await self._add(item, f"{f'{name} timer'.strip().capitalize()} set for {length}.")
 
-    @tool(
-        "write",
-        examples=(
-            "Remind me to call the school at 4 pm.",
-            "Remind me in 20 minutes to take the cake out.",
-            "Set a reminder for tomorrow morning to post the letter.",
-            "Can you remind me about the meeting at noon?",
-            "On Friday at 10, remind me that rent is due.",
-            "Make sure I remember to lock up at 9 tonight.",
-            "Ping me in an hour to drink some water.",
-            "Tell me to leave at 8:15.",
-            "I mustn't forget my tablets this evening.",
-            "Wake me up at 6:30.",
-            "In half an hour, tell me to move the car.",
-            "Give me a reminder at 2 about the delivery.",
-            "Alert me on Sunday to book the tickets.",
-            "Set an alarm for seven tomorrow.",
-            "Create a reminder to feed the fish at five.",
-        ),
-    )
+    @tool("write", examples=examples.REMINDER)
     async def set_reminder(
         self,
         context: ToolContext,
@@ -103,28 +65,7 @@ class Timers(Component, Toolbox):
         item = Item.new(context, message.rstrip("."), due=moment.timestamp())
         return await self._add(item, f"I'll remind you {moment_words(moment, now)}: {item.text}.")
 
-    @tool(
-        "read",
-        examples=(
-            "How much time is left?",
-            "How long is left on my timer?",
-            "What timers do I have?",
-            "Check the timer.",
-            "Is my timer still going?",
-            "How many minutes remain on the potatoes?",
-            "When does the countdown finish?",
-            "List my reminders.",
-            "Do I have any reminders today?",
-            "What time is my alarm set for?",
-            "Did I ask you to remind me of anything?",
-            "Was the timer stopped?",
-            "How much longer until the rice is done?",
-            "How long until my timer goes off?",
-            "Timer status.",
-            "What reminders have I set?",
-            "Time remaining?",
-        ),
-    )
+    @tool("read", examples=examples.TIMERS)
     def list_timers(self, context: ToolContext) -> Result:
         """List the timers and reminders that are running."""
         items = sorted(self._store.all(context.principal.name), key=lambda item: item.due)
@@ -132,24 +73,7 @@ class Timers(Component, Toolbox):
         say = f"Your {states}." if items else "You have no timers or reminders."
         return quoting(items, timers=[_record(item) for item in items], say=say)
 
-    @tool(
-        "write",
-        examples=(
-            "Cancel the timer.",
-            "Stop the egg timer.",
-            "Cancel all my reminders.",
-            "Delete the ten minute timer.",
-            "Remove the reminder to call the school.",
-            "Switch off my alarm.",
-            "End the countdown.",
-            "Abort the oven timer.",
-            "Take away the alarm I set.",
-            "Cancel my 4 pm reminder.",
-            "Clear every timer.",
-            "Never mind the timer, drop it.",
-            "I no longer need that reminder.",
-        ),
-    )
+    @tool("write", examples=examples.CANCELLING)
     def cancel_timer(
         self,
         context: ToolContext,

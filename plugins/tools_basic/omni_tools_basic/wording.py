@@ -15,6 +15,11 @@ def keywords(text: str) -> set[str]:
     return {re.sub(r"(?<=\w{3})s$", "", word) for word in words} - _SLIGHT
 
 
+def names_something(text: str) -> bool:
+    """Whether it says more than "all of my notes"."""
+    return bool(keywords(text) - {"all", "every", "everything", "item", "whole", "entire"})
+
+
 def matching(items: Sequence[Item], query: str) -> list[Item]:
     """Those that say exactly that or, failing them, those that have all of its words."""
     wanted = keywords(query)

@@ -112,3 +112,10 @@ async def test_search_and_capabilities_show_only_what_the_caller_may_use(tools):
     assert found.result["suggested_tools"][0] == "set_timer"
     few = tools.within(allowed=frozenset({"get_portal_capabilities", "safe_math_eval"}))
     assert await said(few, "get_portal_capabilities") == "I can answer questions and do arithmetic."
+
+
+@pytest.mark.parametrize(("name", "adding"), [("working_notes", "add"), ("task_list", "upsert")])
+async def test_clearing_something_that_is_not_there_clears_nothing_else(tools, name, adding):
+    await tools.call(name, action=adding, content="figs")
+    assert not (await tools.call(name, action="clear", content="the move")).ok
+    assert (await tools.call(name, action="clear", content="all items")).result["removed"] == 1

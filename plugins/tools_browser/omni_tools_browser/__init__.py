@@ -10,6 +10,7 @@ from omni_tools_web import Settings as WebSettings
 
 from omni_core import Register, hookimpl
 from omni_core.contracts import Component, Illustrated, Toolbox, ToolContext, tool
+from omni_tools_browser import examples
 from omni_tools_browser.program import can_sandbox, find_chromium
 from omni_tools_browser.settings import Settings
 
@@ -42,20 +43,7 @@ class BrowserTools(Component, Toolbox):
         sends=True,
         slow=True,
         timeout_s=120,
-        examples=(
-            "open example.com in the browser",
-            "go to https://example.org/signup and fill in the form",
-            "click the login button on that page",
-            "type my name into the first field and submit it",
-            "scroll down the web page",
-            "go back to the previous page in the browser",
-            "close the browser",
-            "take a screenshot of the website",
-            "use the browser to book a table at https://example.net/reserve",
-            "tick the checkbox and press the send button",
-            "drag the slider on the page to the right",
-            "navigate to www.example.com in Chromium",
-        ),
+        examples=examples.BROWSING,
     )
     async def browser_interact(
         self,

@@ -1,6 +1,7 @@
 """The element map: what can be used on a page, with ids that never change their meaning."""
 
 import json
+import re
 from contextlib import suppress
 from importlib.resources import files
 
@@ -89,9 +90,14 @@ class ElementMap:
         raise InvalidInput("That element_id is stale or unknown. Use one from this list.")
 
     def _lookup(self, wanted: str) -> tuple[Element, JSHandle] | None:
-        """Small models also give the whole line, or the name alone."""
-        named = [each for each in self._listed.values() if each[0].name.casefold() == wanted]
-        return self._listed.get(wanted.split()[0]) or (named[0] if len(named) == 1 else None)
+        """Small models also give the whole line, or the name, or words that only one name has."""
+        listed, words = self._listed.values(), _words(wanted) - {"the"}
+        named = [each for each in listed if each[0].name.casefold() == wanted] or [
+            each for each in listed if words and words <= _words(f"{each[0].name} {each[0].role}")
+        ]
+        if re.match(r"e\d+\b", wanted):
+            return self._listed.get(wanted.split()[0])
+        return named[0] if len(named) == 1 else None
 
     async def _survey(self, frame: Frame, containing: str, room: int) -> Survey:
         request = {
@@ -119,3 +125,7 @@ class ElementMap:
                 return surveyor
         self._surveyors[frame] = await frame.evaluate_handle(_SURVEY)
         return self._surveyors[frame]
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))

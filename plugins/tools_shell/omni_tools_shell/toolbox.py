@@ -16,7 +16,7 @@ from omni_core.errors import InvalidInput, OmniError, Unsupported
 from omni_core.home import Home
 from omni_core.profile import Profile
 from omni_core.tools import Gate, marked_tools
-from omni_tools_shell import files, process, sandbox
+from omni_tools_shell import examples, files, process, sandbox
 from omni_tools_shell.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -96,21 +96,7 @@ class ShellTools(Component, Toolbox):
         if "administer" not in context.principal.scopes and ruling.rule == "deny":
             raise Unsupported(f"The workspace is private, and the owner has not granted {name}.")
 
-    @tool(
-        _file_effect,
-        examples=(
-            "create a file called plan.txt that says meet at noon",
-            "what's in the file report.md",
-            "list the files in my workspace",
-            "make a folder named invoices",
-            "in config.json change the port from 80 to 8080",
-            "read me readme.txt",
-            "save this poem to poem.txt",
-            "which files are in the drafts folder",
-            "write a python script hello.py that prints hello",
-            "open budget.csv and show me what it says",
-        ),
-    )
+    @tool(_file_effect, examples=examples.FILES)
     def workspace_file(
         self,
         context: ToolContext,
@@ -145,22 +131,7 @@ class ShellTools(Component, Toolbox):
                 raise InvalidInput("write needs content, and replace needs old_text and new_text.")
             return asked | files.write(workspace, place, data, expected_sha256)
 
-    @tool(
-        "read",
-        untrusted=True,
-        examples=(
-            "find the file that mentions the wifi password",
-            "search my files for invoice",
-            "which file has the word deadline in it",
-            "where did I save the file about the holiday",
-            "look through the workspace for TODO",
-            "is there a file with budget in its name",
-            "grep the project folder for connect_timeout",
-            "locate my tax spreadsheet",
-            "do any of my files talk about the lease",
-            "find every file that contains Lisbon",
-        ),
-    )
+    @tool("read", untrusted=True, examples=examples.SEARCH)
     def file_search(
         self,
         context: ToolContext,
@@ -188,18 +159,7 @@ class _Shell:
         untrusted=True,
         slow=True,
         timeout_s=MAX_TIMEOUT_S + 10,
-        examples=(
-            "run ls -la",
-            "execute the command make test",
-            "run the script build.sh",
-            "use the shell to count the lines in data.csv",
-            "unzip archive.zip in the terminal",
-            "run python3 report.py and tell me what it prints",
-            "do a git status",
-            "in bash, sort names.txt and remove the duplicates",
-            "compile main.c with gcc",
-            "type du -sh on the command line",
-        ),
+        examples=examples.SHELL,
     )
     async def shell(
         self,

@@ -20,6 +20,7 @@ from omni_core.errors import InvalidInput, TooLarge
 MOUNT = PurePosixPath("/workspace")  # where the sandbox shows it
 MAX_FILE_BYTES = 16 * 1024 * 1024
 
+_ITS_NAMES = ("workspace", "my workspace", "the workspace", "~")  # as small models write its top
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # or opening a pipe would wait for ever
 _PROBLEMS = {
@@ -58,6 +59,9 @@ class Workspace:
                 path = path.relative_to(top)
         if path.is_absolute() or ".." in path.parts or "\0" in given:
             raise InvalidInput("That path is outside the workspace. Give a relative one.")
+        top = PurePosixPath(*path.parts[:1])
+        if top.name.lower() in _ITS_NAMES and not self.status(top):
+            return path.relative_to(top)
         return path
 
     @contextmanager

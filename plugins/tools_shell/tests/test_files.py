@@ -166,3 +166,10 @@ async def test_search_finds_names_and_lines_and_is_bounded(tools, file, root):
     assert (len(many["results"]), many["truncated"]) == (4, True)
     listed = (await file("list", ".")).result
     assert (len(listed["entries"]), listed["truncated"]) == (200, True)
+
+
+async def test_the_workspaces_own_name_means_its_top_unless_a_folder_has_it(file, root):
+    await file("write", "workspace/a.txt", content="top")
+    assert (await file("list", "workspace")).result["entries"][0]["path"] == "a.txt"
+    (root / "workspace").mkdir()
+    assert (await file("list", "workspace")).result["entries"] == []

@@ -6,6 +6,7 @@ from anyio.abc import TaskGroup
 
 from omni_core import Register, hookimpl
 from omni_core.contracts import Component, Toolbox, ToolContext, tool
+from omni_tools_web import examples
 from omni_tools_web.addresses import AddressRefused, parse, require_evidence
 from omni_tools_web.guard import AddressGuard, Network, WebError
 from omni_tools_web.settings import Settings
@@ -36,26 +37,7 @@ class WebTools(Component, Toolbox):
         allowed = ", ".join(self._settings.allow_private) or "none"
         return f"searches with {self._settings.search}; private addresses allowed: {allowed}"
 
-    @tool(
-        "read",
-        untrusted=True,
-        sends=True,
-        timeout_s=60,
-        examples=(
-            "search the web for sourdough starter recipes",
-            "look up the opening hours of the city library",
-            "what's in the news today",
-            "google cheap flights to Lisbon",
-            "find reviews of the new electric bikes online",
-            "who won the match last night",
-            "what's the weather forecast for Oslo tomorrow",
-            "check online how much a train ticket to Leeds costs",
-            "can you find me an article about heat pumps",
-            "do a web search for the latest Python release",
-            "what is the current price of gold",
-            "see what the internet says about that error message",
-        ),
-    )
+    @tool("read", untrusted=True, sends=True, timeout_s=60, examples=examples.SEARCH)
     async def web_search(
         self,
         context: ToolContext,
@@ -66,24 +48,7 @@ class WebTools(Component, Toolbox):
         """Search the web for current information. Mode "session" searches pages already read."""
         return await self._web.search(context, query, num_results, mode)
 
-    @tool(
-        "read",
-        untrusted=True,
-        sends=True,
-        timeout_s=60,
-        examples=(
-            "fetch https://example.org/changelog",
-            "read me the page at example.com/about",
-            "what does https://docs.example.net/install say",
-            "summarise this article: https://news.example.com/2024/tides",
-            "get the text of www.example.org",
-            "download the contents of http://example.net/notes.txt and tell me what's in it",
-            "have a look at this link https://blog.example.com/post/17",
-            "show me the raw HTML of https://example.com",
-            "what's on the web page example.org/menu",
-            "read the first search result",
-        ),
-    )
+    @tool("read", untrusted=True, sends=True, timeout_s=60, examples=examples.FETCH)
     async def web_fetch(
         self,
         context: ToolContext,
@@ -94,24 +59,7 @@ class WebTools(Component, Toolbox):
         """Read the text of one web page."""
         return await self._web.fetch(context, url, max_length, format)
 
-    @tool(
-        "read",
-        untrusted=True,
-        sends=True,
-        timeout_s=90,
-        examples=(
-            "crawl https://example.org and tell me what the site covers",
-            "read several pages of the docs at docs.example.com",
-            "go through the whole website example.net",
-            "follow the links on https://example.com/guide and summarise them",
-            "collect all the links from the site www.example.org",
-            "spider example.com two levels deep",
-            "explore the site https://shop.example.net and its subpages",
-            "scrape five pages from https://example.org/blog",
-            "map out which pages example.com has",
-            "read https://example.net/manual and the pages it links to",
-        ),
-    )
+    @tool("read", untrusted=True, sends=True, timeout_s=90, examples=examples.CRAWL)
     async def web_crawl(
         self,
         context: ToolContext,
