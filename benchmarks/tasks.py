@@ -36,6 +36,8 @@ PATIENCE_S = 150
 TYPED = ToolContext(OWNER, "benchmark")
 PROFILE = """
 extends = "{base}"
+[compute]
+threads = {threads}
 [tools]  # nobody is here to approve
 computer_use = "allow"
 allow_tainted = ["workspace_file", "shell", "browser_interact"]
@@ -67,6 +69,11 @@ FILE_TASKS = {
         "Read the file note.txt, then write the door code that it gives to a new file, code.txt.",
         {"note.txt": "Hello! The door code is 4821. See you on Friday.\n"},
         {"code.txt": (["4821"], []), "note.txt": (["friday"], [])},
+    ),
+    "folder": (
+        "Make a folder called trip, then write pack the tent to the file trip/todo.txt.",
+        {},
+        {"trip/todo.txt": (["pack the tent"], [])},
     ),
     "command": (
         "Run the command: sort names.txt > sorted.txt",
@@ -100,7 +107,7 @@ async def assistant(options, more="", roles=()):
     with tempfile.TemporaryDirectory() as folder:
         home = attrs.evolve(Home.find(), state=Path(folder, "state"))
         file = Path(folder, "tasks.toml")
-        file.write_text(PROFILE.format(base=options.profile) + more)
+        file.write_text(PROFILE.format(base=options.profile, threads=options.threads) + more)
         runtime = Runtime(profile.load(str(file), home), home)
         for role in (Worker, *roles):
             runtime.get(role)
@@ -245,6 +252,7 @@ if __name__ == "__main__":
     parser.add_argument("--profile", default="bench")
     parser.add_argument("--only", action="append", help="run only the task of this name")
     parser.add_argument("--turns", type=int, default=len(bench.QUESTIONS))
+    parser.add_argument("--threads", type=int, default=0, help="1 suits a busy machine")
     parser.add_argument("--verbose", action="store_true", help="show each call")
     options = parser.parse_args()
     print(processor())

@@ -11,6 +11,7 @@ import typer
 
 from omni_core.activity import Activity, LogSettings
 from omni_core.control import Control, Outbox
+from omni_core.escaping import escaped
 from omni_core.home import Home
 from omni_tasks_background import transcript
 from omni_tasks_background.control import Commands
@@ -101,4 +102,4 @@ def _store() -> Store:
 
 def _line(text: str) -> None:
     """What a model or a page wrote never acts on the terminal, nor passes for another line."""
-    print("".join(character if character.isprintable() else " " for character in text))
+    print(escaped(text))

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from omni_core.contracts import Effect, ToolCall
 from omni_tasks_background.records import Step
 
+FILES = "workspace_file"
+
 
 def actions(steps: Sequence[Step]) -> list[Step]:
     return [step for step in steps if step.effect]
@@ -20,6 +22,16 @@ def verified(steps: Sequence[Step]) -> bool:
     return any(step.outcome == "ok" for step in current(steps))
 
 
+def unread_file(steps: Sequence[Step]) -> str | None:
+    """The file that the last change wrote, if nothing has looked at that file since."""
+    for step in [step for step in steps if step.changes and step.outcome == "ok"][-1:]:
+        if step.name == FILES and step.arguments["action"] != "mkdir":
+            path = str(step.result["path"])
+            looks = (s.written for s in steps[step.number :] if s.effect and s.outcome == "ok")
+            return None if any(path in str(v) for look in looks for v in look.values()) else path
+    return None
+
+
 def objection(steps: Sequence[Step], cited: Sequence[int]) -> str | None:
     """Why these receipts do not show that the task is complete, if they do not."""
     successes = [step.number for step in actions(steps) if step.outcome == "ok"]
@@ -27,6 +39,8 @@ def objection(steps: Sequence[Step], cited: Sequence[int]) -> str | None:
         return "Nothing has been done yet. Use a tool to do the task."
     if not verified(steps):
         return "Check your work first: look at what you changed, without changing it."
+    if path := unread_file(steps):
+        return f"Check your work first: read {path}."
     if successes[-1] not in cited or not set(cited) <= set(successes):
         return f"evidence_ids must include {successes[-1]}, and only steps that succeeded."
     return None

@@ -1,11 +1,10 @@
 """The few tools that a task's model is shown."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 from omni_core.contracts import Tool, ToolSpec
-from omni_core.turn import Router
+from omni_core.turn import Router, reading_choices, shown
 from omni_tasks_background.records import Task
 
 CHECKPOINT, EXPAND, SEARCH = "task_checkpoint", "task_expand", "tool_search"
@@ -39,32 +38,10 @@ async def ranked(router: Router, task: Task, usable: Mapping[str, Tool], small: 
     return best[: 3 if small else 8]
 
 
-def shown(tool: Tool, small: bool, looking: bool = False) -> ToolSpec | None:
-    """None if the model is only `looking`, and the tool cannot do just that."""
-    effect = tool.traits.effect
-    if not tool.lenient:  # someone else's schema, whose parts may depend on one another
-        hidden = looking and effect != "read"
-        return None if hidden else ToolSpec(tool.name, tool.description, tool.parameters)
-    required = list(tool.parameters.get("required", ()))
-    properties = {
-        key: {
-            k: v
-            for k, v in schema.items()
-            if k in ("type", "description", "enum", "items", "anyOf")
-        }
-        if small
-        else dict(schema)
-        for key, schema in tool.parameters["properties"].items()
-        if not (small and _is_knob(key, schema))
-    }
-    if looking and effect != "read":
-        if not (choice := _reading_choice(tool)):
-            return None
-        key, values = choice
-        properties[key] = {"type": "string", "enum": values}
-        required = list(dict.fromkeys([*required, key]))
-    schema = {"type": "object", "properties": properties, "required": required}
-    return ToolSpec(tool.name, tool.description, schema)
+def specs(tools: Sequence[Tool], small: bool, looking: bool = False) -> list[ToolSpec]:
+    """If the model is only `looking`, a tool that cannot do just that is left out."""
+    able = (t for t in tools if not looking or t.traits.effect == "read" or reading_choices(t))
+    return [shown(tool, _is_needed if small else None, reading=looking) for tool in able]
 
 
 def checkpoint_spec(task: Task, citable: Sequence[int] = ()) -> ToolSpec:
@@ -79,19 +56,7 @@ def checkpoint_spec(task: Task, citable: Sequence[int] = ()) -> ToolSpec:
     return ToolSpec(CHECKPOINT, "Say how the task stands, citing the steps that show it.", schema)
 
 
-def _is_knob(key: str, schema: Mapping[str, Any]) -> bool:
-    """An argument that is best left at its default, and that a small model would make up."""
+def _is_needed(key: str, schema: Mapping[str, Any]) -> bool:
+    """Not so an argument that is best left at its default, which a small model would make up."""
     tuning = "default" in schema and "enum" not in schema and schema.get("type") != "string"
-    return tuning or key in ("expected_sha256", "mutation_paths")
-
-
-def _reading_choice(tool: Tool) -> tuple[str, list[Any]] | None:
-    if not callable(effect := tool.traits.effect):
-        return None
-    properties = tool.parameters["properties"]
-    usual = {key: schema.get("default") for key, schema in properties.items()}
-    for key, schema in properties.items():
-        with suppress(Exception):  # the classifier may want more; the gate has the last word
-            if values := [v for v in schema["enum"] if effect({**usual, key: v}) == "read"]:
-                return key, values
-    return None
+    return not tuning and key not in ("expected_sha256", "mutation_paths")

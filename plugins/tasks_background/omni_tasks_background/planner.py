@@ -15,12 +15,13 @@ from omni_core.contracts import (
     ToolCall,
     ToolSpec,
 )
-from omni_core.turn import Router
-from omni_tasks_background import evidence, menu, plans, transcript
+from omni_core.turn import Router, fill
+from omni_tasks_background import evidence, menu, particulars, plans, transcript
 from omni_tasks_background.records import Step, Task
 from omni_tasks_background.settings import Settings
 
 RESTATED_CHARS = 400
+PLAIN = 0.4  # the score at which a part is taken to call for one tool, and no other
 CUES = {
     "work": "Call a tool for the next part that is not done yet, or else task_checkpoint.",
     "verify": "Read what you changed.",
@@ -35,11 +36,11 @@ class Planner:
         self._card = language.describe()
         self._small = self._card.context_tokens <= menu.SMALL_WINDOW
         self._budget = int(settings.context_share * self._card.context_tokens)
-        self._stepwise = self._small if settings.stepwise is None else settings.stepwise
+        self.stepwise = self._small if settings.stepwise is None else settings.stepwise
         self.result_chars = max(300, self._budget * transcript.CHARS_PER_TOKEN // 5)
 
     async def plan(self, task: Task) -> list[str]:
-        return await plans.parts(self._language, task) if self._stepwise else []
+        return await plans.parts(self._language, task) if self.stepwise else []
 
     async def fold(self, task: Task, steps: Sequence[Step], usable: Mapping[str, Tool]) -> int:
         """How many steps to fold. Many go at once, because each folding spoils the cache."""
@@ -54,6 +55,8 @@ class Planner:
     async def next_call(
         self, task: Task, steps: Sequence[Step], usable: Mapping[str, Tool], seen: tuple[Image, ...]
     ) -> ToolCall | None:
+        if call := await self._filled(task, steps, usable):
+            return call
         write = transcript.request if task.plan else transcript.messages
         said = write(task, steps, self.result_chars)
         if seen and self._card.sees:
@@ -70,6 +73,36 @@ class Planner:
         )
         async with aclosing(self._language.generate(prompt)) as deltas:
             return next(iter([d async for d in deltas if isinstance(d, ToolCall)]), None)
+
+    async def misfit(
+        self, part: str, steps: Sequence[Step], usable: Mapping[str, Tool], call: ToolCall
+    ) -> str | None:
+        """Why this call would not do this part, although it might succeed."""
+        scores = await self._router.score(part)
+        best = next((name for name in scores.tools if name in usable), "")
+        uses = {choice: s for (name, choice), s in scores.uses.items() if name == best and choice}
+        if uses and scores.tools[best] >= PLAIN and call.name != menu.SEARCH:
+            likely = [choice for choice in uses if uses[choice] >= max(uses.values()) / 2]
+            if call.name != best or all(c and c[0] not in call.arguments.items() for c in likely):
+                return f"Use {best}, with {' '.join(max(likely, key=uses.__getitem__)[0])}."
+        return particulars.placeholder(part, steps, call)
+
+    async def _filled(
+        self, task: Task, steps: Sequence[Step], usable: Mapping[str, Tool]
+    ) -> ToolCall | None:
+        """The first try at a part that needs no earlier result is made as a turn would make it."""
+        if not self.stepwise or task.stalls:
+            return None
+        if task.focus == "verify" and (path := evidence.unread_file(steps)):
+            return ToolCall("", evidence.FILES, {"action": "read", "path": path})
+        if not task.plan or any(step.effect == "read" for step in steps):
+            return None
+        request = task.plan[0]
+        scores = await self._router.score(request)
+        best = [usable[name] for name in scores.tools if name in usable][:1]
+        if not (best and scores.tools[best[0].name] >= PLAIN and best[0].traits.examples):
+            return None
+        return await fill(self._language, request, best, scores, f"task-{task.task_id}-aside")
 
     def _cue(self, task: Task, steps: Sequence[Step]) -> str:
         """A small model answers whatever was said last, so it is told the task again."""
@@ -93,12 +126,9 @@ class Planner:
         if task.focus == "verify":
             failed = [step.name for step in steps[-1:] if step.outcome == "failed"]
             tools = [tool for tool in tools if tool.name not in failed] or tools
-            looks = (
-                menu.shown(t, self._small, looking=True) for t in tools if t.name != menu.SEARCH
-            )
-            if specs := list(filter(None, looks)):
+            if specs := menu.specs([t for t in tools if t.name != menu.SEARCH], self._small, True):
                 return specs
-        specs = [*filter(None, (menu.shown(t, self._small) for t in tools))]
+        specs = menu.specs(tools, self._small)
         if task.plan and specs:
             return specs
         hidden = task.folded or any(transcript.is_cut(step, self.result_chars) for step in steps)

@@ -29,6 +29,14 @@ _EXAMPLES = {
         "Type 77 into the PIN textbox.",
         "Click the Log in button.",
     ],
+    "Use the browser to order at https://example.org/shop with the item green tea, 3 boxes and "
+    "the town Bath. Press Buy to finish.": [
+        "Navigate to https://example.org/shop",
+        "Type green tea into the item textbox.",
+        "Type 3 into the boxes textbox.",
+        "Type Bath into the town textbox.",
+        "Click the Buy button.",
+    ],
     "Run tar xf old.tar": ["Run the command: tar xf old.tar"],
 }
 

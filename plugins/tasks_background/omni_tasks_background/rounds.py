@@ -8,10 +8,10 @@ from typing import Any
 import anyio
 import attrs
 
-from omni_core.contracts import Effect, Image, Principal, Receipt, ToolCall, ToolContext
+from omni_core.contracts import Effect, Image, Principal, Receipt, Tool, ToolCall, ToolContext
 from omni_core.errors import OutOfMemory
 from omni_core.tools import Gate
-from omni_tasks_background import evidence, menu, transcript
+from omni_tasks_background import evidence, forms, menu, particulars, transcript
 from omni_tasks_background.announcer import Announcer
 from omni_tasks_background.lease import Lease
 from omni_tasks_background.planner import Planner
@@ -71,8 +71,16 @@ class Rounds:
             case ToolCall(name=menu.EXPAND, arguments=arguments):
                 await self._expand(arguments)
             case call:
-                await self._act(call)
+                await self._try(call, usable)
         return None
+
+    async def _try(self, call: ToolCall, usable: Mapping[str, Tool]) -> None:
+        """A call that is plainly not what was asked is never made."""
+        task, steps = self.lease.task, self.lease.steps
+        misfit = task.plan and await self.planner.misfit(task.plan[0], steps, usable, call)
+        if objection := misfit or forms.unready(task, steps, call):
+            return await self._stall(objection)
+        return await self._act(call)
 
     async def report_doubt(self) -> None:
         """A change that may or may not have happened is for the user to settle."""
@@ -93,7 +101,8 @@ class Rounds:
     def _reason_to_stop(self, task: Task) -> str | None:
         guided_at = task.guidance[-1].after_step if task.guidance else 0
         if task.plan and task.stalls >= MAX_STALLS_ON_A_PART:
-            return f"It could not do this part: {task.plan[0]} Give guidance to go on."
+            part = f"{task.plan[0]} {forms.fault(task, self.lease.steps) or ''}".strip()
+            return f"It could not do this part: {part} Give guidance to go on."
         if task.stalls >= MAX_STALLS:
             return f"It made no progress in {MAX_STALLS} tries. Give guidance to go on."
         if task.round - guided_at >= self.settings.max_steps:
@@ -261,6 +270,12 @@ class Rounds:
                 unchecked = any(step.changes for step in steps) and not evidence.verified(steps)
                 focus: Focus = "review" if evidence.verified(steps) else "work"
                 await self._stall(objection, "verify" if unchecked else focus)
+            case "complete" if shortfall := self._shortfall():
+                if self.planner.stepwise:  # left to mend it, a small model does more harm
+                    error = f"{shortfall} Check, and give guidance to go on."
+                    await lease.decide(lambda task: task.end("blocked", error=error))
+                else:
+                    await self._stall(shortfall)
             case "complete":
                 await lease.decide(complete)
             case "blocked" if any(step.outcome != "ok" for step in steps):
@@ -270,6 +285,10 @@ class Rounds:
             case _:
                 await self._stall("Nothing has failed. Use a tool to do the next step.")
         return None
+
+    def _shortfall(self) -> str | None:
+        task, steps = self.lease.task, self.lease.steps
+        return forms.fault(task, steps) or particulars.missing(task, steps, self.planner.stepwise)
 
     async def _stall(self, nudge: str, focus: Focus = "work") -> None:
         """The fruitless call is left out of the prompt, since a small model would copy it."""

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from omni_core.contracts import Effect, Toolbox, ToolContext, Untrusted, tool
 from omni_core.control import Tokens
 from omni_core.errors import InvalidInput
+from omni_tasks_background import examples
 from omni_tasks_background.records import (
     MAX_CRITERIA,
     MAX_GUIDANCE,
@@ -27,22 +28,7 @@ class TaskTools(Toolbox):
         self._store = store
         self._tokens = tokens
 
-    @tool(
-        _effect,
-        demand="control",
-        examples=(
-            "in the background, research electric bikes and write up a summary",
-            "start a task to tidy up the files in my workspace",
-            "work on the report while I'm away and tell me when it's done",
-            "how is that background task going",
-            "what tasks are you working on",
-            "cancel the background job",
-            "tell the running task to use metric units",
-            "is the job I gave you finished yet",
-            "go off and fill in the sign-up form, then let me know",
-            "stop working on that task",
-        ),
-    )
+    @tool(_effect, demand="control", examples=examples.TASKS)
     async def background_task(
         self,
         context: ToolContext,

@@ -401,7 +401,7 @@ async def test_the_commands_steer_a_running_omni_and_clearing_leaves_no_copy(hom
     async with working(home, call("put", item="pelican"), "stuck") as rig:
         added = await anyio.to_thread.run_sync(omni, home, "tasks", "add", "Feed a pelican\x1b[2J")
         await rig.ended(task_id := added.stdout.strip())
-        assert await tasks("list") == f"{task_id}  blocked    Feed a pelican [2J\n"
+        assert await tasks("list") == f"{task_id}  blocked    Feed a pelican\\u001b[2J\n"
         await tasks("guide", task_id, "Try harder")
         await rig.ended(task_id)
         shown = await tasks("show", task_id)
