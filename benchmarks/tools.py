@@ -53,7 +53,10 @@ from omni_core.turn.tools.classifier import Classifier
 from omni_core.turn.tools.route import SEARCH, choose
 
 HERE = Path(__file__).parent
-PLUGINS = "embed_minilm tools_basic tools_web tools_browser tools_shell tasks_background"
+PLUGINS = """
+embed_minilm tools_basic tools_web tools_browser tools_shell tasks_background
+memory_sqlite documents
+"""
 MEASURES = {"duration": seconds_in, "expression": evaluate}
 FOLDS = 10
 REPLY_TOKENS = 24  # enough to see what kind of reply it is
