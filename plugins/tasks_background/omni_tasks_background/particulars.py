@@ -9,8 +9,9 @@ from omni_tasks_background.records import Step, Task
 
 _ADDRESS = re.compile(r"https?://\S+")
 _EXACT = re.compile(r"[\w.+-]+@[\w.-]*\w|\b[\w-]{2,}\.[a-z]{2,4}\b|(?<=[\"“])\w[^\"”]*(?=[\"”])")
+_FILE = re.compile(r"(?<![@\w.-])[\w/-]{2,}\.[a-z]{2,4}\b")
 _NAMED = re.compile(r"\b\d+\b|(?<=[a-z,] )[A-Z]\w+")
-_LISTED = re.compile(r"(\w+), (\w+),? and (?!then\b)(\w+)")
+LISTED = re.compile(r"(\w+), (\w+),? and (?!then\b)(\w+)")
 
 
 def asked(task: Task) -> str:
@@ -33,13 +34,23 @@ def missing(task: Task, steps: Sequence[Step], strict: bool) -> str | None:
     shown = "\n".join(text for step in done for text in _texts([step.written, step.result]))
     wanted = _EXACT.findall(asked(task))
     if strict and any(step.changes for step in done):
-        wanted = [*named(asked(task)), *(w for ws in _LISTED.findall(asked(task)) for w in ws)]
+        wanted = [*named(asked(task)), *(w for ws in LISTED.findall(asked(task)) for w in ws)]
     absent = [words for words in dict.fromkeys(wanted) if not holds(shown, words)]
     return f"No step shows this, which was asked for: {', '.join(absent)}." if absent else None
 
 
-def placeholder(part: str, steps: Sequence[Step], call: ToolCall) -> str | None:
-    """Told to copy "the price" from what it has read, a small model may write those very words."""
+def invented(task: Task, steps: Sequence[Step], call: ToolCall) -> str | None:
+    """What a small model has made up for the plan's next part.
+
+    It may name a file of its own, or write down the part's words in place of what they describe.
+    """
+    assert task.plan
+    part, path, files = task.plan[0], call.arguments.get("path"), _FILE.findall(asked(task))
+    known = "\n".join([asked(task), *_texts([step.result for step in steps])])
+    if files and call.arguments.get("action") == "write" and not holds(known, str(path)):
+        return f"The task names only {', '.join(files)}, so write to that."
+    if str(call.arguments.get("content")).strip(" .").lower() == part.strip(" .").lower():
+        return "Do not write the instruction itself."
     if any(step.effect == "read" for step in steps):
         for key in ("content", "new_text", "text"):
             words = str(call.arguments.get(key, "")).strip(" .\n").lower().removeprefix("the ")

@@ -75,17 +75,19 @@ class Planner:
             return next(iter([d async for d in deltas if isinstance(d, ToolCall)]), None)
 
     async def misfit(
-        self, part: str, steps: Sequence[Step], usable: Mapping[str, Tool], call: ToolCall
+        self, task: Task, steps: Sequence[Step], usable: Mapping[str, Tool], call: ToolCall
     ) -> str | None:
-        """Why this call would not do this part, although it might succeed."""
-        scores = await self._router.score(part)
+        """Why this call would not do the plan's next part, although it might succeed."""
+        if not task.plan:
+            return None
+        scores = await self._router.score(task.plan[0])
         best = next((name for name in scores.tools if name in usable), "")
         uses = {choice: s for (name, choice), s in scores.uses.items() if name == best and choice}
         if uses and scores.tools[best] >= PLAIN and call.name != menu.SEARCH:
             likely = [choice for choice in uses if uses[choice] >= max(uses.values()) / 2]
             if call.name != best or all(c and c[0] not in call.arguments.items() for c in likely):
                 return f"Use {best}, with {' '.join(max(likely, key=uses.__getitem__)[0])}."
-        return particulars.placeholder(part, steps, call)
+        return particulars.invented(task, steps, call)
 
     async def _filled(
         self, task: Task, steps: Sequence[Step], usable: Mapping[str, Tool]

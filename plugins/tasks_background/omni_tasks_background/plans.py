@@ -8,6 +8,7 @@ import re
 from contextlib import aclosing, suppress
 
 from omni_core.contracts import Language, Message, Prompt, Sampling, TextDelta
+from omni_tasks_background.particulars import LISTED
 from omni_tasks_background.records import Task
 
 MAX_PARTS = 12
@@ -15,9 +16,7 @@ _SCHEMA = {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItem
 _SEVERAL = re.compile(r"\b(and|then)\b|[.;:]\s+\w|\n", re.IGNORECASE)
 _SYSTEM = "List the task's steps in JSON: as few as will do, but one for each field of a form."
 _EXAMPLES = {
-    "Make a file todo.md with the words call Sam.": [
-        "Write the words call Sam to the file todo.md."
-    ],
+    "Create a file called todo.md and put call Sam in it.": ["Write call Sam to the file todo.md."],
     "Copy the price in offer.md into cost.md.": [
         "Read the file offer.md.",
         "Write the price to the file cost.md.",
@@ -44,7 +43,8 @@ _EXAMPLES = {
 async def parts(language: Language, task: Task) -> list[str]:
     """None at all, if the model gives no usable list."""
     whole = " Also: ".join([task.objective, *(guidance.content for guidance in task.guidance)])
-    if not _SEVERAL.search(whole):  # asked to split one action, the model invents others
+    # Asked to split one action, the model invents others.
+    if not _SEVERAL.search(LISTED.sub("these", whole)):
         return [whole]
     said = [Message("system", _SYSTEM)]
     for example, steps in _EXAMPLES.items():

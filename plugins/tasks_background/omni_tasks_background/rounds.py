@@ -77,7 +77,7 @@ class Rounds:
     async def _try(self, call: ToolCall, usable: Mapping[str, Tool]) -> None:
         """A call that is plainly not what was asked is never made."""
         task, steps = self.lease.task, self.lease.steps
-        misfit = task.plan and await self.planner.misfit(task.plan[0], steps, usable, call)
+        misfit = await self.planner.misfit(task, steps, usable, call)
         if objection := misfit or forms.unready(task, steps, call):
             return await self._stall(objection)
         return await self._act(call)

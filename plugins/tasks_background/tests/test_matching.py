@@ -116,8 +116,11 @@ async def test_a_small_model_may_not_drop_an_item_change_the_action_or_copy_a_de
     async with attempts(home, {"tools_shell": {}}, stepwise=True) as attempt:
         objective = "Make a new file fruit.txt listing figs, plums and pears."
         short = file("write", "fruit.txt", content="figs, plums")
-        task = await attempt(objective, short, complete(2), parts=[objective])
+        task = await attempt(objective, short, complete(2))
         assert task.status == "blocked" and "pears" in task.error
+
+        task = await attempt(objective, file("write", "file.txt", content="figs, plums, pears"))
+        assert (task.status, task.round) == ("blocked", 0)
 
         clobbers = file("write", "fruit.txt", content="dates")
         task = await attempt("In the file fruit.txt, replace figs with dates.", clobbers)
