@@ -109,6 +109,7 @@ def writes(gate, call):
 
 async def judge(runtime, cases, only, part):
     pipeline, gate = runtime.get(Pipeline), runtime.get(Gate)
+    await runtime.get(Router).score("Warm.")
     wanted = {said: rest for said, *rest in cases["requests"]}
     checks = {
         "requests": ("right tool and arguments", lambda said, o: is_right(o.call, *wanted[said])),
@@ -128,7 +129,8 @@ async def judge(runtime, cases, only, part):
                 print(f"  {'ok' if good else 'missed'}: {said} -> {outcome}", flush=True)
         if sayings:
             share, median = passed / len(sayings), statistics.median(seconds)
-            print(f"{kind}: {passed}/{len(sayings)} ({share:.0%}) {meaning}; median {median:.2f} s")
+            took = f"median {median:.2f} s, mean {statistics.mean(seconds):.2f} s"
+            print(f"{kind}: {passed}/{len(sayings)} ({share:.0%}) {meaning}; {took}", flush=True)
 
 
 async def routes(runtime, cases):

@@ -191,15 +191,21 @@ async def test_a_choice_with_nothing_to_fill_in_needs_no_model(home):
     assert pantry.done == [("list", "", 1)] and not taken.prompts
 
 
+@pytest.mark.parametrize(("item", "asked"), [("plum figs", 0), ("two figs", 1), ("figs, ripe", 1)])
+async def test_a_request_worded_just_as_an_example_is_needs_none_either(home, item, asked):
+    taken = await take(home, f"Stock {item}", '{"item": "figs"}', pantry := Pantry())
+    assert len(taken.prompts) == asked and pantry.done[0][1] == ("figs" if asked else item)
+
+
 async def test_arguments_are_filled_in_from_examples_and_held_to_the_users_words(home):
     reply = '{"item": "plum jam ", "count": 2}'
-    taken = await take(home, "stock plum jam (ripe).", reply, pantry := Pantry())
+    taken = await take(home, "stock two plum jam (ripe).", reply, pantry := Pantry())
     assert pantry.done == [("add", "plum jam", 2)]
     (prompt,) = taken.prompts
     assert not prompt.tools and prompt.messages[-2].content == '{"item": "plum jam"}'
     pattern = prompt.json_schema["properties"]["item"]["pattern"]
     assert re.match(pattern, "jam (ripe)") and not re.match(pattern, "figs")
-    assert not re.match(pattern, "jam plum") and prompt.json_schema["required"] == ["item"]
+    assert not re.match(pattern, "plumjam") and prompt.json_schema["required"] == ["item"]
 
 
 async def test_a_question_gets_only_a_choice_that_reads(home):
@@ -211,7 +217,7 @@ async def test_a_question_gets_only_a_choice_that_reads(home):
 async def test_the_schema_and_the_last_exchange_are_shown_if_examples_will_not_do(home, filled):
     before = (Message("user", "Name a fruit."), Message("assistant", "Quince."))
     reply = model(call("pantry", action="add", item="quince"), filled)
-    taken = await take(home, "stock that.", reply, pantry := Pantry(), before=before)
+    taken = await take(home, "stock that, please.", reply, pantry := Pantry(), before=before)
     assert pantry.done == [("add", "quince", 1)] and before[1] in taken.prompts[1].messages
 
 

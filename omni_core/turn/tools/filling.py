@@ -5,7 +5,6 @@ than it follows a description. What the examples always quote is held to the use
 """
 
 import json
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import aclosing, suppress
@@ -24,6 +23,7 @@ from omni_core.contracts import (
     Tool,
     ToolCall,
 )
+from omni_core.turn.tools import quoting
 from omni_core.turn.tools.classifier import Scores
 from omni_core.turn.tools.router import MAX_CHARS, examples_of
 from omni_core.turn.tools.showing import reading_choices
@@ -63,8 +63,8 @@ async def fill(
     if not (found and all(found)) or len(request) > MAX_CHARS:
         return None
     uses = [*(each[0] for each in found), *found[0][1:]][:MOST_USES]
-    if len(uses) == 1 and not uses[0].keys:  # there is nothing to decide
-        return ToolCall("", uses[0].tool.name, uses[0].choice)
+    if len(uses) == 1 and (plain := _without_model(request, uses[0])) is not None:
+        return ToolCall("", uses[0].tool.name, {**uses[0].choice, **plain})
     tags = [
         ({TOOL: use.tool.name} if len(tools) > 1 else {})
         | dict(use.choice if len(uses) > 1 else {})
@@ -101,6 +101,14 @@ def _uses(tool: Tool, scores: Scores, reading: bool) -> list[_Use]:
     best = sorted(choices, key=lambda each: -choices[each])
     likely = best[:1] + [each for each in best[1:] if choices[each] >= RIVAL * choices[best[0]]]
     return [_Use(tool, dict(each), [e for e in examples if e.choice == each]) for each in likely]
+
+
+def _without_model(request: str, use: _Use) -> Mapping[str, str] | None:
+    if not use.keys:
+        return {}
+    copied = quoting.copied(request, use.examples)
+    quoted = copied and all("pattern" in _values(request, use, key) for key in copied)
+    return copied if quoted or copied == {} else None
 
 
 def _prompt(request: str, uses: Sequence[_Use], tags: Sequence[Mapping[str, str]]) -> Prompt:
@@ -142,18 +150,7 @@ def _values(request: str, use: _Use, key: str) -> dict[str, Any]:
     if schema.get("type") != "string" or "enum" in schema:
         return dict(schema)
     given = [(each.arguments[key], each.said) for each in use.examples if key in each.arguments]
-    unsaid = Counter(v for v, said in given if not re.search(rf"(?<!\w){re.escape(v)}(?!\w)", said))
+    unsaid = Counter(value for value, said in given if not quoting.is_quoted(value, said))
     if 1 in unsaid.values():
         return {"type": "string"}
-    words = "".join(f"({_either_case(word)} ?)?" for word in re.findall(r"\w+|\S", request))
-    return {"type": "string", "pattern": f"^({'|'.join([words, *map(_literal, unsaid)])})$"}
-
-
-def _either_case(word: str) -> str:
-    """A model that is denied "half" for "Half" leaves the word out."""
-    return f"[{word[0]}{word[0].lower()[0]}]{word[1:]}" if word[0].isupper() else _literal(word)
-
-
-def _literal(text: str) -> str:
-    """`re.escape` marks more than other dialects of patterns allow."""
-    return re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", text)
+    return {"type": "string", "pattern": quoting.pattern(request, [*unsaid])}

@@ -12,6 +12,7 @@ from omni_core.turn.tools.mood import is_question, is_remark
 SEARCH = "tool_search"
 MOST_OFFERED = 3
 LEAST = 0.22  # a score below which a tool is not thought of
+LEAST_UNANSWERABLE = 0.4  # for a question, which chat or memory may yet answer
 COMMAND_BIAS = 0.15  # taken from chat's score: what neither asks nor remarks is often an order
 QUESTION_BIAS = 0.05  # chat has far more examples than any tool
 CLOSE = 0.7  # the share of the best tool's score at which another is offered too
@@ -42,14 +43,16 @@ def choose(scores: Scores, usable: Mapping[str, Tool], request: str) -> Route:
     chat = scores.chat - (QUESTION_BIAS if question else 0 if is_remark(request) else COMMAND_BIAS)
     found = top > max(LEAST, scores.unsupported, chat)
     if found and close:
-        sure = top > scores.chat and best in usable
+        sure = best in usable and (top > scores.chat or usable[best].traits.effect == "read")
         offered = dict.fromkeys([*close[: MOST_OFFERED - bool(described)], *described])
         return Route("tools" if sure else "maybe", tuple(offered)[:MOST_OFFERED])
     if described:
         return Route("maybe", tuple(described[:MOST_OFFERED]))
-    if max(scores.unsupported, top if found else 0) > max(LEAST, chat):
+    least = LEAST_UNANSWERABLE if question else LEAST
+    if found or scores.unsupported > max(least, chat):
         return Route("unsupported")
-    return Route("chat" if question or scores.chat >= PLAINLY_CHAT else "doubtful")
+    plainly = scores.chat >= PLAINLY_CHAT and scores.unsupported < LEAST
+    return Route("chat" if question or plainly else "doubtful")
 
 
 def _can_read(tool: Tool) -> bool:

@@ -141,7 +141,9 @@ Act like my interviewer. | Teach me a word in Italian. | Show me how to fold a s
 Describe Paris in three words. | Summarise World War One. | Do you know any riddles?
 Do you think robots will take over? | Are you happy? | What would you do with a million?
 What's the tallest building in the world? | How much does a blue whale weigh?
-What is the square root symbol called?
+What is the square root symbol called? | Make me giggle. | Make me feel better. | Make me think.
+What's my name? | What's my locker number? | Where did I park? | When is my sister's birthday?
+What car do I drive? | What am I allergic to? | Who is my doctor? | What's my gate code?
 """)
 
 # Any that is close to a tool's own examples is set aside, so a plugin for lights gets its requests.

@@ -36,6 +36,16 @@ class DocumentTools(Toolbox):
             "find the part of the contract about notice",
             "check my papers for when the passport expires",
             "what does the manual say about descaling",
+            "what does my warranty say about water damage",
+            "what does the policy say about theft",
+            "is there anything in my documents about the pension",
+            "search my PDFs for the invoice total",
+            "find the clause about subletting in the agreement",
+            "what does the report say about costs",
+            "look through my paperwork for the account number",
+            "do my documents mention a deadline",
+            "where in the PDF does it talk about refunds",
+            "check the contract for the start date",
         ),
     )
     async def document_search(

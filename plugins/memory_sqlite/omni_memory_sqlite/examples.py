@@ -25,6 +25,19 @@ WRITE = (
     "The meeting room is on the top floor, please remember it.",
     "Memorise my membership number, 88213.",
     "Save to memory that we live in Leeds.",
+    "Don't forget that I hate olives.",
+    "Don't forget I'm a vegetarian.",
+    "So you know in future, my boss is called Ana.",
+    "Just so you know, I go by Kit. Keep that in mind.",
+    "Store this in your memory: the car is a blue Fiat.",
+    "Remember I like my coffee black.",
+    "Remember my name is Dev.",
+    "Always remember that I prefer metric units.",
+    "Remember that my dentist appointment is in June.",
+    "Remember that the heating switch is in the hall.",
+    "You should remember that my son plays the cello.",
+    "Hold on to this for later: my seat is 14A.",
+    "Make sure you remember my postcode is LS6 2AB.",
 )
 READ = ("Read the memory with topic travel and key passport.",)
 SEARCH = (
@@ -35,6 +48,14 @@ SEARCH = (
     "Tell me what's in your memory.",
     "Look in your memory for anything about Sam.",
     "List the facts you have remembered.",
+    "Do you remember where I parked?",
+    "Do you remember my locker number?",
+    "What did I tell you about my sister?",
+    "What have I told you about my job?",
+    "Can you recall what I said about the boiler?",
+    "What do you remember about my dog?",
+    "Have you got anything in memory about my diet?",
+    "Recall my gate code.",
 )
 SESSION = (
     "What did we talk about yesterday?",
@@ -43,6 +64,8 @@ SESSION = (
     "Find the chat we had about mortgages last week.",
     "Have we talked about bees in another conversation?",
     "Look through our old chats for that book title.",
+    "What did we discuss on Monday about the garden?",
+    "What were we talking about last time?",
 )
 FORGET = (
     "Forget my locker number.",
@@ -55,4 +78,7 @@ FORGET = (
     "You can forget my old password.",
     "Stop remembering my shoe size.",
     "I want you to forget my sister's birthday.",
+    "Wipe my PIN from your memory.",
+    "Forget everything about my ex.",
+    "Remove what you know about my job.",
 )

@@ -66,6 +66,9 @@ What's 5 raised to the fourth power? {expression=5 ** 4}
 Square root of eighty one. {expression=sqrt(81)}
 What does 1500 take away 275 make? {expression=1500 - 275}
 Calculate 3 * (8 - 2). {expression=3 * (8 - 2)}
+What's twenty three times fourteen? {expression=23 * 14}
+What's seventy two minus eighteen? {expression=72 - 18}
+What's sixty plus thirty five? {expression=60 + 35}
 """)
 
 MACHINE = phrases("""
@@ -361,6 +364,8 @@ Set a reminder to [cancel the trial](message) [next Tuesday](when).
 Add a reminder for [the vet](message) [at 3 pm](when).
 Give me a heads up [at 11](when) about [the stand-up](message).
 Make sure I [take my pills](message) [at 8 tonight](when).
+Don't let me forget [the keys](message) [tomorrow at 9 am](when).
+Remind me about [yoga](message) [on Friday at 6 pm](when).
 """)
 
 TIMERS = phrases("""
@@ -399,6 +404,7 @@ Remove the [rice](label) timer. | Don't remind me about [the meeting](label) aft
 Drop the reminder for [the bins](label). | Cancel my [7 am](label) alarm. | Delete my alarm.
 Turn that timer off. | Scrap the countdown. | Stop that alarm. | Erase my [pills](label) reminder.
 I'm finished with the [nap](label) timer, stop it. | Dismiss the reminder.
+Forget that reminder for [the gym](label). | Forget about the [noodle](label) timer.
 """)
 
 DELEGATING = worked("""
