@@ -81,7 +81,8 @@ class Floor:
     def draft(self, stopwatch: Stopwatch, options: CallOptions, *newest: Message) -> Reply:
         prompt = self._asked(options, *newest)
         turn = Turn(prompt, self.principal, options.voice, live=True, tools=options.tools)
-        turn = attrs.evolve(turn, earlier=tuple(self.conversation.earlier))
+        if options.with_history:
+            turn = attrs.evolve(turn, earlier=tuple(self.conversation.earlier))
         return self._begin(turn, stopwatch, options)
 
     def recite(self, text: str, untrusted: bool) -> Reply:
