@@ -1,84 +1,60 @@
 """What people say when they want each tool. Model-labelled."""
 
+from omni_core.tools import worked
+
 ABOUT_EVERYTHING = frozenset(
     {"everything", "anything", "fact", "facts", "memory", "memories", "user", "myself", "forget"}
 )
 
-WRITE = (
-    "Remember that my locker is number 12.",
-    "Remember that I'm allergic to peanuts.",
-    "Remember my sister's birthday is on the 4th of May.",
-    "Please remember that the spare key is under the blue pot.",
-    "Remember that I parked on level 3.",
-    "Can you remember that Sam takes oat milk?",
-    "I want you to remember that I don't eat meat.",
-    "Remember this: the gate code is 4471.",
-    "Remember that our wifi password is now teapot.",
-    "Remember that the bins go out on Tuesday.",
-    "Remember, my doctor is called Patel.",
-    "Remember that I work at the library.",
-    "Don't forget that Jo's son is called Max.",
-    "Keep in mind that I prefer trains to planes.",
-    "Bear in mind I'm left-handed.",
-    "For future reference, my shoe size is 9.",
-    "My car takes diesel. Remember that.",
-    "The meeting room is on the top floor, please remember it.",
-    "Memorise my membership number, 88213.",
-    "Save to memory that we live in Leeds.",
-    "Don't forget that I hate olives.",
-    "Don't forget I'm a vegetarian.",
-    "So you know in future, my boss is called Ana.",
-    "Just so you know, I go by Kit. Keep that in mind.",
-    "Store this in your memory: the car is a blue Fiat.",
-    "Remember I like my coffee black.",
-    "Remember my name is Dev.",
-    "Always remember that I prefer metric units.",
-    "Remember that my dentist appointment is in June.",
-    "Remember that the heating switch is in the hall.",
-    "You should remember that my son plays the cello.",
-    "Hold on to this for later: my seat is 14A.",
-    "Make sure you remember my postcode is LS6 2AB.",
-)
+WRITE = worked("""
+Remember that [my locker is number 12](value). | Remember that [I'm allergic to peanuts](value).
+Remember [my sister's birthday is on the 4th of May](value).
+Please remember that [the spare key is under the blue pot](value).
+Remember that [I parked on level 3](value). | Can you remember that [Sam takes oat milk](value)?
+I want you to remember that [I don't eat meat](value).
+Remember this: [the gate code is 4471](value). | Remember [my name is Dev](value).
+Remember that [our wifi password is now teapot](value). | Bear in mind [I'm left-handed](value).
+Remember that [the bins go out on Tuesday](value). | Remember, [my doctor is called Patel](value).
+Remember that [I work at the library](value). | Don't forget that [Jo's son is called Max](value).
+Keep in mind that [I prefer trains to planes](value). | Don't forget [I'm a vegetarian](value).
+For future reference, [my shoe size is 9](value). | [My car takes diesel](value). Remember that.
+[The meeting room is on the top floor](value), please remember it.
+Memorise [my membership number, 88213](value). | Save to memory that [we live in Leeds](value).
+Don't forget that [I hate olives](value). | So you know in future, [my boss is called Ana](value).
+Just so you know, [I go by Kit](value). Keep that in mind.
+Store this in your memory: [the car is a blue Fiat](value).
+Remember [I like my coffee black](value). | Always remember that [I prefer metric units](value).
+Remember that [my dentist appointment is in June](value).
+Remember that [the heating switch is in the hall](value).
+You should remember that [my son plays the cello](value).
+Hold on to this for later: [my seat is 14A](value).
+Make sure you remember [my postcode is LS6 2AB](value).
+""")
 READ = ("Read the memory with topic travel and key passport.",)
-SEARCH = (
-    "What do you remember about me?",
-    "What do you know about me?",
-    "Search your memory for the garden.",
-    "What have I asked you to remember?",
-    "Tell me what's in your memory.",
-    "Look in your memory for anything about Sam.",
-    "List the facts you have remembered.",
-    "Do you remember where I parked?",
-    "Do you remember my locker number?",
-    "What did I tell you about my sister?",
-    "What have I told you about my job?",
-    "Can you recall what I said about the boiler?",
-    "What do you remember about my dog?",
-    "Have you got anything in memory about my diet?",
-    "Recall my gate code.",
-)
-SESSION = (
-    "What did we talk about yesterday?",
-    "Search our past conversations for the recipe.",
-    "When did we last discuss the holiday?",
-    "Find the chat we had about mortgages last week.",
-    "Have we talked about bees in another conversation?",
-    "Look through our old chats for that book title.",
-    "What did we discuss on Monday about the garden?",
-    "What were we talking about last time?",
-)
-FORGET = (
-    "Forget my locker number.",
-    "Forget that I'm allergic to peanuts.",
-    "Please forget the gate code.",
-    "Forget what I told you about Sam.",
-    "Forget where I parked.",
-    "Erase my address from your memory.",
-    "Delete the memory about the spare key.",
-    "You can forget my old password.",
-    "Stop remembering my shoe size.",
-    "I want you to forget my sister's birthday.",
-    "Wipe my PIN from your memory.",
-    "Forget everything about my ex.",
-    "Remove what you know about my job.",
-)
+SEARCH = worked("""
+What do you remember about [me](query)? | What do you know about [me](query)?
+Search your memory for [the garden](query). | What have I asked you to remember? {query=everything}
+Tell me what's in your memory. {query=everything} | Recall [my gate code](query).
+Look in your memory for anything about [Sam](query). | Do you remember [where I parked](query)?
+List the facts you have remembered. {query=everything} | Do you remember [my locker number](query)?
+What did I tell you about [my sister](query)? | What have I told you about [my job](query)?
+Can you recall what I said about [the boiler](query)? | What do you remember about [my dog](query)?
+Have you got anything in memory about [my diet](query)?
+""")
+SESSION = worked("""
+What did we talk about [yesterday](query)? | Search our past conversations for [the recipe](query).
+When did we last discuss [the holiday](query)? | What were we talking about [last time](query)?
+Find the chat we had about [mortgages](query) last week.
+Have we talked about [bees](query) in another conversation?
+Look through our old chats for [that book title](query).
+What did we discuss on Monday about [the garden](query)?
+""")
+FORGET = worked("""
+Forget [my locker number](query). | Forget that [I'm allergic to peanuts](query).
+Please forget [the gate code](query). | Forget what I told you about [Sam](query).
+Forget [where I parked](query). | Erase [my address](query) from your memory.
+Delete the memory about [the spare key](query). | You can forget [my old password](query).
+Stop remembering [my shoe size](query). | I want you to forget [my sister's birthday](query).
+Wipe [my PIN](query) from your memory. | Forget everything about [my ex](query).
+Remove what you know about [my job](query).
+""")

@@ -61,7 +61,7 @@ class MemoryTools(Toolbox):
         related = [each.key for each in near[:20]]
         return _quoting(near[:20], found=False, topic=topic, key=key, related_keys=related)
 
-    @tool("read", examples=examples.SEARCH)
+    @tool("read", examples=examples.SEARCH, final=True)
     async def memory_search(
         self, context: ToolContext, query: Words, max_results: Annotated[int, range(1, 9)] = 5
     ) -> Result:
@@ -72,7 +72,7 @@ class MemoryTools(Toolbox):
             facts = await self._store.newest(person, max_results, kind="fact", superseded=False)
         return _quoting(facts, results=[_record(fact) for fact in facts])
 
-    @tool("read", examples=examples.SESSION)
+    @tool("read", examples=examples.SESSION, final=True)
     async def session_search(
         self, context: ToolContext, query: Words, max_results: Annotated[int, range(1, 21)] = 10
     ) -> Result:
