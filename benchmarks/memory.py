@@ -51,7 +51,14 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 PROFILE = 'extends = "bench"\n[plugins.embed_minilm]\n[plugins.tools_basic]\n'
 MEMORY = "[plugins.memory_sqlite]\n"
+MORE = []  # of the profile
 SHORT = Sampling(max_tokens=32)
+
+
+@app.callback()
+def options(threads: int | None = None):
+    if threads:
+        MORE.append(f"[compute]\nthreads = {threads}\n")
 
 
 @asynccontextmanager
@@ -59,7 +66,7 @@ async def omni(*given, plugins=MEMORY, wanted=()):
     """With an empty state folder, and the user's weights."""
     with tempfile.TemporaryDirectory() as folder:
         home = attrs.evolve(Home.under(Path(folder)), cache=Home.find().cache)
-        chosen = profile.from_text(Path(folder, "memory.toml"), PROFILE + plugins, home)
+        chosen = profile.from_text(Path(folder, "memory.toml"), PROFILE + plugins + "".join(MORE), home)
         runtime = Runtime(chosen, home, given=given, without=[Speech, Transcriber, Observer])
         for role in wanted or (Pipeline,):
             runtime.get(role)
@@ -74,14 +81,16 @@ class Remembered(Embedder):
     real: Embedder
     kept: dict
     open: bool = False  # until then, a history has no vectors
+    lock: anyio.Lock = attrs.Factory(anyio.Lock)
 
     async def embed(self, texts):
         if len(texts) == 1:
             return await self.real.embed(texts)
         while not self.open:  # noqa: ASYNC110
             await anyio.sleep(0.2)
-        if new := [text for text in texts if text not in self.kept]:
-            self.kept.update(zip(new, await self.real.embed(new), strict=True))
+        async with self.lock:  # idle time may be at work on the same spans
+            if new := [text for text in texts if text not in self.kept]:
+                self.kept.update(zip(new, await self.real.embed(new), strict=True))
         return np.array([self.kept[text] for text in texts])
 
 
@@ -162,6 +171,7 @@ def histories(
     cases: str = "held_back",
     answers: int = 0,
     baseline: bool = True,
+    packed: bool = True,
     vectors: Path | None = None,
     verbose: bool = False,
 ):
@@ -181,11 +191,12 @@ def histories(
         print(f"{size:,} tokens, in {len(messages):,} messages")
         await reader.forget_copies(OWNER.name, bool)
         embedder.open = False
-        await packing(runtime, messages, asked, "packed, before embedding", False)
+        await packing(runtime, messages, asked if packed else asked[:2], "before embedding", False)
         embedder.open, began = True, time.perf_counter()
         await reader.settle()
         print(f"  embedded in {time.perf_counter() - began:.0f} s")
-        await packing(runtime, messages, asked, "packed", verbose)
+        if packed:
+            await packing(runtime, messages, asked, "packed", verbose)
         if some := [case for n, case in enumerate(asked) if n % memory_histories.EACH < answers]:
             await answering(runtime, messages, some, "answered", verbose)
         if some and baseline:

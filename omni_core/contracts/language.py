@@ -47,6 +47,7 @@ class Excerpt:
     partial: bool = False  # it was picked out of a text that the request may be about as a whole
     cited: bool = False  # a reply that draws on it ends by naming it
     notice: bool = False  # it says what went unread, and the reply ends with it too
+    relevance: float = 0.0  # from 0 to 1; a question that it fits better than any tool needs none
 
     @property
     def citation(self) -> str:

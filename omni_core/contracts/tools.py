@@ -28,6 +28,7 @@ class Traits:
 
     effect: Effect | Callable[[Mapping[str, Any]], Effect]  # may depend on the checked arguments
     examples: tuple[str | Example, ...] = ()  # things that people say when they want it
+    trigger: Callable[[str], object] | None = None  # true of a command that is surely for it
     untrusted: bool = False  # its result may hold text that a stranger wrote
     sends: bool = False  # its arguments leave the machine
     always_confirm: bool = False  # whatever the profile's policy

@@ -171,7 +171,7 @@ class Pipeline:
                 return complete(fitted.with_excerpts(asked))
 
             errand = await self._tools.take(
-                for_tools(turn, prompt), fitted.prompt, informed, output
+                for_tools(turn, prompt), fitted.prompt, informed, output, fitted.relevance
             )
             done = errand or await self._reply(informed(fitted.prompt), output)
             if note := closing_note(turn, prompt, output.text, output.citable):

@@ -64,7 +64,12 @@ class ToolLoop:
         return bool(allowed and name in self.gate.tools)
 
     async def take(
-        self, turn: Turn, prompt: Prompt, complete: Callable[[Prompt], Prompt], stage: Stage
+        self,
+        turn: Turn,
+        prompt: Prompt,
+        complete: Callable[[Prompt], Prompt],
+        stage: Stage,
+        known: float = 0.0,
     ) -> Done | None:
         """Write the reply. None, with nothing said, leaves it to be written as any other is."""
         if not (turn.tools and self.gate.toolboxes and prompt.messages):
@@ -72,7 +77,7 @@ class ToolLoop:
         if prompt.messages[-1].role != "user" or prompt.require_tool or prompt.json_schema:
             return None
         await self.gate.opened()
-        return await _Errand(self, turn, turn.tools, prompt, complete(prompt), stage).run()
+        return await _Errand(self, turn, turn.tools, prompt, complete(prompt), stage).run(known)
 
 
 @attrs.define
@@ -119,9 +124,9 @@ class _Errand:
         self._usable = {t.name: t for t in loop.gate.offered(context) if t.name not in clients}
         self._finish = Finish()
 
-    async def run(self) -> Done | None:
+    async def run(self, known: float) -> Done | None:
         scores = await self._loop.router.score(self._request)
-        route = choose(scores, self._usable, self._request[:MAX_CHARS])
+        route = choose(scores, self._usable, self._request[:MAX_CHARS], known)
         if route.kind == "unsupported" and not self._seen_whole:
             route = Route("doubtful")
         if route.tools:

@@ -27,9 +27,17 @@ class Route:
     tools: tuple[str, ...] = ()
 
 
-def choose(scores: Scores, usable: Mapping[str, Tool], request: str) -> Route:
-    """`usable` is what this caller may run. A question is never routed to a tool that writes."""
+def choose(scores: Scores, usable: Mapping[str, Tool], request: str, known: float = 0.0) -> Route:
+    """`usable` is what this caller may run. A question is never routed to a tool that writes.
+
+    `known` is how well something that has been recalled fits the request.
+    """
     ranked, question = dict(scores.tools), is_question(request)
+    for name, tool in usable.items():
+        if not question and tool.traits.trigger and tool.traits.trigger(request):
+            return Route("tools", (name,))
+    if question and known > max([0, scores.unsupported, *ranked.values()]):
+        return Route("chat")  # "Which is my locker?" is rather like "Where am I?"
     if question:
         # "Did I set a timer?" is about timers, so its score goes to the nearest tool that reads.
         writers = [name for name in ranked if name in usable and not _can_read(usable[name])]

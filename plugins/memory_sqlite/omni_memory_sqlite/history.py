@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
+import attrs
+
 from omni_core.contracts import Excerpt, Query, VirtualContext
-from omni_memory_sqlite.relevance import relevant
+from omni_memory_sqlite.relevance import relevant, strength
 from omni_memory_sqlite.retrieval import Reader
 
 TYPED_SPANS = 8  # room for what the best ones refer to
@@ -30,5 +32,8 @@ class History(VirtualContext):
         if overflowed:
             return await self._reader.select(query, texts)
         hits = await self._reader.search(turn.principal.name, texts, query.text, hurry=turn.live)
-        good = relevant(hits, query.text)
-        return [hit.excerpt for hit in (hits[:TYPED_SPANS] if good and not turn.live else good)]
+        good = [attrs.evolve(h.excerpt, relevance=strength(h)) for h in relevant(hits, query.text)]
+        if turn.live or not good:
+            return good
+        shown = {excerpt.position for excerpt in good}
+        return [*good, *(h.excerpt for h in hits[:TYPED_SPANS] if h.excerpt.position not in shown)]

@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import date
 from functools import partial
 
+import attrs
 from anyio.abc import TaskGroup
 
 from omni_core.contracts import Component, ContextSource, Excerpt, Query
@@ -62,4 +63,4 @@ def _excerpt(found: Found) -> Excerpt:
     memory, span = found.memory, found.hit.excerpt
     when = f" on {date.fromtimestamp(memory.saved_at):%A %d %B %Y}"
     source = f"The user said{when if _RELATIVE.search(span.text) else ''}"
-    return Excerpt(span.text, source, untrusted=memory.untrusted, position=span.position)
+    return attrs.evolve(span, source=source, relevance=relevance.strength(found.hit))

@@ -7,13 +7,14 @@ from omni_memory_sqlite.retrieval import Hit
 from omni_memory_sqlite.store import Found, Memory
 
 LEAST = 0.5
-LEAST_WHEN_PERSONAL = 0.33  # what the user has said is mostly about the user
+LEAST_WHEN_PERSONAL = 0.33  # for a question about the user, which is what facts are for
 LEAST_WHEN_ASKED = 0.2  # in a search, whose user would rather see a poor match than none
 NAMED = 0.99  # of a request's wording, when a span has every word of it
 CLOSE = 0.75  # the share of the best strength at which another span is shown too
 MOST = 4
 
 _PERSONAL = re.compile(r"\b(I|my|mine|myself|we|our|ours)\b", re.IGNORECASE)
+_ASKS = re.compile(r"\?|\b(what|which|who|where|when|how|tell me|remind me)\b", re.IGNORECASE)
 
 
 def strength(hit: Hit) -> float:
@@ -26,6 +27,6 @@ def likely(found: Sequence[Found]) -> list[Memory]:
 
 
 def relevant(hits: Sequence[Hit], request: str) -> list[Hit]:
-    least = LEAST_WHEN_PERSONAL if _PERSONAL.search(request) else LEAST
+    least = LEAST_WHEN_PERSONAL if _PERSONAL.search(request) and _ASKS.search(request) else LEAST
     least = max([least, *(CLOSE * strength(hit) for hit in hits)])
     return [hit for hit in hits if strength(hit) >= least][:MOST]

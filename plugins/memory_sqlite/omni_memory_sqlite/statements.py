@@ -11,16 +11,22 @@ from collections.abc import Callable, Iterable
 from omni_memory_sqlite.retrieval.terms import keywords
 
 _ASK = r"(?:remember|memori[sz]e|(?:don'?t|do not|never) forget|(?:keep|bear) in mind)"
+_POLITE = (
+    r"(?:(?:hey|ok|okay|omni|oh|so|and|also|just|please|now|always|(?:can|could|would|will) you|"
+    r"I(?: want| need|'d like) you to),? ){0,5}"
+)
 _LEADING = re.compile(
-    rf"(?:\([^()]*\) )?(?:[\w']+,? ){{0,5}}?(?:{_ASK}|for future reference|just so you know)"
+    rf"(?:\([^()]*\) )?{_POLITE}(?:{_ASK}|for future reference)"
     r"(?: (?:that|this)\b)?(?: for me)?[\s,:.]+(?!to\b)(.+)",
     re.IGNORECASE | re.DOTALL,
 )
 _TRAILING = re.compile(
-    rf"(.+?)[,.;] (?:[\w']+ ){{0,3}}{_ASK} (?:that|this|it)(?:,? please)?\W*",
+    rf"(.+?)[,.;] {_POLITE}{_ASK} (?:that|this|it)(?:,? please)?\W*",
     re.IGNORECASE | re.DOTALL,
 )
-_REFERS_BACK = re.compile(r"(?:it|that|this|he|she|they|his|her|their|what|when|how)\b", re.I)
+_REFERS_BACK = re.compile(
+    r"(?:it|that|this|he|she|they|his|her|their|what|when|how|where|who|why|if|about)\b", re.I
+)
 MAX_CHARS = 4096
 
 _NEWS = re.compile(r"\b(?:now|new|actually|currently|these days|from now on|instead)\b,?")

@@ -28,7 +28,7 @@ class MemoryTools(Toolbox):
         self._forgetting = forgetting
         self._transcripts = transcripts
 
-    @tool("write", examples=examples.WRITE)
+    @tool("write", examples=examples.WRITE, trigger=statements.stated)
     async def memory_write(
         self,
         context: ToolContext,

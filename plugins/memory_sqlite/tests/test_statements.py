@@ -13,6 +13,8 @@ from omni_memory_sqlite.statements import copies_of, stated, subject
         ("My car takes diesel. Please remember that.", "My car takes diesel"),
         ("Don't forget that Tom is six, please.", "Tom is six"),
         ("Remember that.", None),
+        ("I remember that day well.", None),
+        ("Remember when we met.", None),
         ("Remember that it is on Friday.", None),
         ("Remember to call Jo.", None),
         ("Save my locker number.", None),
