@@ -66,7 +66,9 @@ async def omni(*given, plugins=MEMORY, wanted=()):
     """With an empty state folder, and the user's weights."""
     with tempfile.TemporaryDirectory() as folder:
         home = attrs.evolve(Home.under(Path(folder)), cache=Home.find().cache)
-        chosen = profile.from_text(Path(folder, "memory.toml"), PROFILE + plugins + "".join(MORE), home)
+        chosen = profile.from_text(
+            Path(folder, "memory.toml"), PROFILE + plugins + "".join(MORE), home
+        )
         runtime = Runtime(chosen, home, given=given, without=[Speech, Transcriber, Observer])
         for role in wanted or (Pipeline,):
             runtime.get(role)
@@ -170,6 +172,7 @@ def histories(
     tokens: list[int] = (32_000, 256_000, 1_000_000),
     cases: str = "held_back",
     answers: int = 0,
+    retrieval: bool = True,
     baseline: bool = True,
     packed: bool = True,
     vectors: Path | None = None,
@@ -197,7 +200,8 @@ def histories(
         print(f"  embedded in {time.perf_counter() - began:.0f} s")
         if packed:
             await packing(runtime, messages, asked, "packed", verbose)
-        if some := [case for n, case in enumerate(asked) if n % memory_histories.EACH < answers]:
+        some = [case for n, case in enumerate(asked) if n % memory_histories.EACH < answers]
+        if some and retrieval:
             await answering(runtime, messages, some, "answered", verbose)
         if some and baseline:
             await answering(runtime, await newest(language, messages), some, "newest text", False)

@@ -5,7 +5,7 @@ import anyio
 from rigs.room import room
 
 from omni_core.call import ReplyEnded
-from omni_core.contracts import Message, Prompt, ToolSpec
+from omni_core.contracts import Message, Prompt, ToolAccess, ToolSpec, TurnObserver
 from omni_core.errors import TooLarge
 
 
@@ -64,3 +64,22 @@ async def test_a_message_too_long_for_the_model_fails_only_its_own_turn(home):
         await here.exchange("first try.")
         await here.exchange("second try.")
     assert here.outcomes == ["failed", "completed"]
+
+
+async def test_memory_is_told_what_was_heard_and_nothing_of_drafts(home):
+    told = []
+
+    class Recorder(TurnObserver):
+        def finished(self, exchange):
+            told.append((exchange.asked, exchange.reply))
+
+    story = "Once there was a very small fox who lived beside a cold river in the far north."
+    async with room(home, story, given=[Recorder()], tools=ToolAccess()) as here:
+        await here.say("tell me")
+        await anyio.sleep(0.3)  # long enough for a reply to be drafted
+        await here.ask("a story.")
+        await anyio.sleep(2)
+        here.call.cancel()
+    (_, asked), (_, heard) = here.history
+    assert told == [(asked, heard)]
+    assert 0 < len(heard) < len(story)

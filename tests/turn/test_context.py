@@ -1,5 +1,6 @@
 import attrs
 import pytest
+from rigs.house import House, call, model
 
 from omni_core.contracts import (
     OWNER,
@@ -11,6 +12,7 @@ from omni_core.contracts import (
     Recalled,
     TokenCounter,
     ToolAccess,
+    ToolFinished,
     Turn,
     TurnObserver,
     VirtualContext,
@@ -149,3 +151,15 @@ async def test_what_is_trimmed_is_kept_until_the_conversation_is_over(home):
         entry.at -= conversation.stale_s + 1
     conversation.trim()
     assert not (conversation.earlier or conversation.messages)
+
+
+@pytest.mark.parametrize(("relevance", "used"), [(0.1, True), (2, False)])
+async def test_a_question_needs_no_tool_if_an_excerpt_fits_it_better(home, relevance, used):
+    source = Source([Excerpt("The light is broken.", untrusted=False, relevance=relevance)])
+    language = ScriptedLanguage(model(call("light", action="state")))
+    runtime = scripted_runtime(home, language, source, House())
+    turn = Turn(Prompt((Message("user", "is the light on?"),)), OWNER, tools=ToolAccess())
+    pipeline = runtime.get(Pipeline)
+    async with runtime.running(), pipeline.run(turn) as events:
+        assert any([isinstance(event, ToolFinished) async for event in events]) is used
+    assert ("broken" in language.prompts[0].messages[-1].content) is not used

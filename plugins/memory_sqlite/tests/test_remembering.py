@@ -214,3 +214,10 @@ async def test_a_spoken_turn_draws_on_trimmed_history_only_when_it_looks_back(ho
     async with running(home) as omni:
         assert "4471" in await omni.shown("What was my gate code?", **spoken)
         assert "4471" not in await omni.shown("Why would a gate need a code?", **spoken)
+
+
+async def test_remember_that_always_stores_whatever_it_is_about(home):
+    async with running(home, more=["tools_basic"]) as omni:
+        omni.language.reply = '{"value": "timer"}'
+        await omni.shown("Remember that I set a timer for five minutes when I make tea.")
+        assert await omni.listed() == ["I set a timer for five minutes when I make tea"]
