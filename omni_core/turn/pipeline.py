@@ -167,7 +167,7 @@ class Pipeline:
                 await output.emit(fitted.recalled)
 
             def informed(asked: Prompt) -> Prompt:
-                """Tools are chosen without the excerpts, so no stored text can call one."""
+                """Calls are written without the excerpts, so no stored text can make one."""
                 return complete(fitted.with_excerpts(asked))
 
             errand = await self._tools.take(

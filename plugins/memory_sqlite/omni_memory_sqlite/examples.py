@@ -5,6 +5,7 @@ from omni_core.tools import worked
 ABOUT_EVERYTHING = frozenset(
     {"everything", "anything", "fact", "facts", "memory", "memories", "user", "myself", "forget"}
 )
+ABOUT_LATELY = frozenset({"yesterday", "today", "last", "time", "week", "earlier", "recently"})
 
 WRITE = worked("""
 Remember that [my locker is number 12](value). | Remember that [I'm allergic to peanuts](value).

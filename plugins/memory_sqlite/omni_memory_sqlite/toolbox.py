@@ -84,6 +84,8 @@ class MemoryTools(Toolbox):
             stores.insert(0, await search("exchange", person, query, max_results, conversation))
         mixed = itertools.chain(*itertools.zip_longest(*map(likely, stores)))
         found = [*filter(None, mixed)][:max_results]
+        if conversation == "" and set(keywords(query)) <= examples.ABOUT_LATELY:
+            found = await self._store.newest(person, max_results, kind="exchange")
         results = [{"kind": each.kind, **_record(each)} for each in found]
         scope = "conversation" if conversation else "person"
         return _quoting(found, query=query, scope=scope, results=results)

@@ -136,13 +136,15 @@ async def test_transcripts_are_kept_only_if_asked_for_and_a_guest_has_only_their
         await omni.shown("Why do walruses have tusks?", who=GUEST, conversation="a")
     async with running(home) as omni:
 
-        async def found(who, conversation):
-            receipt = await omni.tool("session_search", who, conversation, query="tusks")
+        async def found(who, conversation, query="tusks"):
+            receipt = await omni.tool("session_search", who, conversation, query=query)
             return [each["value"] for each in receipt.result["results"]]
 
         assert await found(OWNER, "b") == ["User: Why do narwhals have tusks?\nomni: So it is."]
         assert await found(GUEST, "a") == ["User: Why do walruses have tusks?\nomni: So it is."]
         assert await found(GUEST, "b") == []
+        assert await found(OWNER, "b", "last time") == await found(OWNER, "b")
+        assert await found(GUEST, "b", "last time") == []
 
 
 async def test_forgetting_clears_every_copy_and_nothing_else(home):
