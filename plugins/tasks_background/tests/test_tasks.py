@@ -193,7 +193,7 @@ async def test_a_loop_that_makes_no_progress_ends(home, reply):
 async def test_a_small_model_gets_one_part_at_a_time_and_cannot_skip_any(home):
     script = ['["Look first", "Put a"]', LOOK, complete(1), LOOK, PUT, LOOK, complete(3)]
     async with working(home, *script, stepwise=True) as rig:
-        task = await rig.ended(await rig.start(objective="Look, then put a"))
+        task = await rig.ended(await rig.start(objective="Look and put a"))
     assert (task.status, task.progress) == ("completed", ["Look first", "Put a"])
     asked = [prompt.messages[1].content.split("\n")[-1] for prompt in rig.model.prompts[1:5]]
     assert asked == ["Look first", "Put a", "Put a", "Put a"]
@@ -205,6 +205,16 @@ async def test_a_task_goes_on_whatever_its_plan(home, plan):
     async with working(home, plan, LOOK, complete(1), stepwise=True) as rig:
         assert (await rig.ended(await rig.start(objective="Look and see"))).status == "completed"
     assert rig.model.prompts[1].messages[-1].content.endswith("Look and see")
+
+
+@pytest.mark.parametrize(
+    ("objective", "script"),
+    [("Look, then put a tent", []), ("Look and see, then put a tent", ['["Look", "Put a"]'])],
+)
+async def test_the_users_own_steps_are_kept_over_a_plan_that_loses_words(home, objective, script):
+    async with working(home, *script, LOOK, PUT, LOOK, complete(3), stepwise=True) as rig:
+        task = await rig.ended(await rig.start(objective=objective))
+    assert task.progress == objective.split(", then ")
 
 
 async def test_one_action_is_not_split_and_a_part_that_keeps_failing_is_named(home):
