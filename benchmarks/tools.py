@@ -4,6 +4,7 @@
     python benchmarks/tools.py development --routes  # the router alone, in seconds
     python benchmarks/tools.py held_back             # report this
     python benchmarks/tools.py development --latency # what routing adds to a turn of chat
+    python benchmarks/tools.py development --part 2 5  # every fifth request, from the second
 
 Each request is a typed turn through the real pipeline. It is stopped as its first call reaches
 the gate, so nothing but tool_search ever runs.
@@ -107,7 +108,7 @@ def writes(gate, call):
     return (effect(checked(tool, call.arguments)) if callable(effect) else effect) != "read"
 
 
-async def judge(runtime, cases, only, part):
+async def judge(runtime, cases, only):
     pipeline, gate = runtime.get(Pipeline), runtime.get(Gate)
     await runtime.get(Router).score("Warm.")
     wanted = {said: rest for said, *rest in cases["requests"]}
@@ -119,7 +120,6 @@ async def judge(runtime, cases, only, part):
     }
     for kind, (meaning, check) in checks.items():
         sayings = [s for s in (wanted if kind == "requests" else cases[kind]) if re.search(only, s)]
-        sayings = sayings[part[0] - 1 :: part[1]]
         passed, seconds = 0, []
         for said in sayings:
             outcome = await ask(pipeline, said)
@@ -200,6 +200,8 @@ async def latency(runtime, cases):
 
 async def main(options, folder):
     cases = tomllib.loads((HERE / "tools_requests" / f"{options.set}.toml").read_text())
+    part, parts = options.part
+    cases = {kind: some[part - 1 :: parts] for kind, some in cases.items() if kind != "version"}
     plugins = [name for name in PLUGINS.split() if name not in options.without]
     file = folder / "tools.toml"
     tables = "".join(f"[plugins.{name}]\n" for name in plugins)
@@ -214,7 +216,7 @@ async def main(options, folder):
         if options.routes or options.latency:
             await (routes if options.routes else latency)(runtime, cases)
         else:
-            await judge(runtime, cases, options.only, options.part)
+            await judge(runtime, cases, options.only)
 
 
 if __name__ == "__main__":
