@@ -14,6 +14,7 @@ import threading
 import time
 from contextlib import asynccontextmanager, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import cycle, islice
 from pathlib import Path
 from urllib.parse import parse_qsl
 
@@ -216,10 +217,7 @@ async def delay(options):
     """Each question is asked with no task and with one, each time as the first of a new call."""
     async with assistant(options, roles=(Calls, Narrator)) as runtime:
         store, generate = runtime.get(Store), runtime.get(Language).generate
-        clips = [
-            await bench.spoken_clip(runtime.get(Narrator), q)
-            for q in bench.QUESTIONS[: options.turns]
-        ]
+        clips = [await bench.spoken_clip(runtime.get(Narrator), q) for q in bench.QUESTIONS]
 
         async def ask(clip, busy):
             async with runtime.get(Calls).open("bench", OWNER, CallOptions()) as call:
@@ -238,7 +236,7 @@ async def delay(options):
 
         await ask(clips[-1], busy=False)  # to warm up
         pairs = []
-        for number, clip in enumerate(clips):
+        for number, clip in enumerate(islice(cycle(clips), options.turns)):
             order = (False, True) if number % 2 else (True, False)
             took = {busy: await ask(clip, busy) for busy in order}
             pairs.append(took[True] - took[False])
@@ -251,7 +249,7 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=["files", "form", "delay"])
     parser.add_argument("--profile", default="bench")
     parser.add_argument("--only", action="append", help="run only the task of this name")
-    parser.add_argument("--turns", type=int, default=len(bench.QUESTIONS))
+    parser.add_argument("--turns", type=int, default=10)
     parser.add_argument("--threads", type=int, default=0, help="1 suits a busy machine")
     parser.add_argument("--verbose", action="store_true", help="show each call")
     options = parser.parse_args()
