@@ -215,7 +215,8 @@ async def form(options):
 
 async def delay(options):
     """Each question is asked with no task and with one, each time as the first of a new call."""
-    async with assistant(options, roles=(Calls, Narrator)) as runtime:
+    brief = "[assistant]\nmax_tokens = 6\n"  # only the first word is timed
+    async with assistant(options, brief, (Calls, Narrator)) as runtime:
         store, generate = runtime.get(Store), runtime.get(Language).generate
         clips = [await bench.spoken_clip(runtime.get(Narrator), q) for q in bench.QUESTIONS]
 
