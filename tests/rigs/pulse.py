@@ -108,8 +108,9 @@ class Pulse:
         return sum(line.split()[1] == mic for line in streams)
 
     async def speak(self, samples, microphone="mic"):
-        """Say samples at `RATE` into a microphone. Returns once they have been said."""
-        command = self._pacat("--playback", f"{microphone}_in", 100)
+        """Say samples at `RATE` into a microphone, a column a channel. Returns at their end."""
+        channels = samples.shape[1] if samples.ndim > 1 else 1
+        command = self._pacat("--playback", f"{microphone}_in", 100, channels)
         data = samples.astype(np.float32).tobytes()
         await anyio.run_process(command, input=data, env=os.environ | self.env)
 
@@ -131,8 +132,8 @@ class Pulse:
             f"sink_properties=device.description={name}",
         )
 
-    def _pacat(self, direction, device, latency_ms):
-        layout = ("--raw", "--format=float32le", f"--rate={RATE}", "--channels=1")
+    def _pacat(self, direction, device, latency_ms, channels=1):
+        layout = ("--raw", "--format=float32le", f"--rate={RATE}", f"--channels={channels}")
         return ["pacat", direction, *layout, f"--latency-msec={latency_ms}", "-d", device]
 
 

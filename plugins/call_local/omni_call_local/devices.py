@@ -13,6 +13,7 @@ import attrs
 
 from omni_call_local.child import child
 from omni_call_local.portaudio import Kind
+from omni_call_local.settings import Settings
 from omni_core.errors import OmniError
 from omni_core.tasks import Changes
 
@@ -21,7 +22,11 @@ ANSWER_S = 3.0  # that the server may take
 
 _SERVER_WORDS: dict[Kind, str] = {"microphone": "source", "loudspeaker": "sink"}
 _PLUGGED = re.compile(rb"'(new|remove)' on (source|sink) #|'change' on server")
-_LISTED = re.compile(r"^\w+ #(\d+)\n(?:\t.*\n)*?\tName: (.*)\n\tDescription: (.*)", re.MULTILINE)
+_LISTED = re.compile(
+    r"^\w+ #(\d+)\n(?:\t.*\n)*?\tName: (.*)\n\tDescription: (.*)\n"
+    r"(?:\t.*\n)*?\tSample Specification: \S+ (\d+)ch",
+    re.MULTILINE,
+)
 _UNTRANSLATED = {"LC_ALL": "C"}
 
 
@@ -35,6 +40,7 @@ class ServerDevice:
     index: int  # changes when it is plugged in again
     name: str
     description: str
+    channels: int
 
 
 class Devices:
@@ -51,6 +57,15 @@ class Devices:
         with suppress(OSError):  # no pactl, no server, or no answer
             await devices._ask_server()
         return devices
+
+    def choose(self, kind: Kind, settings: Settings) -> ServerDevice | None:
+        """With no microphone named, an array that is attached comes before the default."""
+        wanted = getattr(settings, kind)
+        array = self.array(settings) if kind == "microphone" and not wanted else None
+        return array or self.find(kind, wanted)
+
+    def array(self, settings: Settings) -> ServerDevice | None:
+        return self.find("microphone", settings.array) if settings.array else None
 
     def find(self, kind: Kind, name: str) -> ServerDevice | None:
         """The server's device for this part of a name; of several, the one that it fits best."""
@@ -101,7 +116,10 @@ class Devices:
 
 def parse_devices(listing: str, info: str, word: str) -> list[ServerDevice]:
     """Real devices only: with none left, a server offers a dummy, or a loudspeaker's own output."""
-    listed = [ServerDevice(int(index), *labels) for index, *labels in _LISTED.findall(listing)]
+    listed = [
+        ServerDevice(int(index), name, description, int(channels))
+        for index, name, description, channels in _LISTED.findall(listing)
+    ]
     real = [d for d in listed if d.name != "auto_null" and not d.name.endswith(".monitor")]
     return sorted(real, key=lambda d: f"\nDefault {word.title()}: {d.name}\n" not in info)
 

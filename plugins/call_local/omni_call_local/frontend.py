@@ -1,9 +1,11 @@
 """The call on this machine's microphone and loudspeaker."""
 
 from functools import partial
+from typing import Literal, TypeAlias
 
 import anyio
 import attrs
+import numpy as np
 from anyio.abc import TaskGroup, TaskStatus
 
 from omni_call_local.devices import Devices
@@ -12,16 +14,29 @@ from omni_call_local.loudspeaker import Output
 from omni_call_local.settings import Settings
 from omni_call_local.stream import TICK_S, Stream, open_stream
 from omni_core.activity import Activity, Notice
-from omni_core.call import Call, CallOptions, Calls, Hearing, Mode, Playing, StateChanged
-from omni_core.contracts import HEARING_RATE, OWNER, Frontend, ToolAccess
+from omni_core.call import (
+    Call,
+    CallOptions,
+    Calls,
+    Hearing,
+    Mode,
+    Playing,
+    SpeechStarted,
+    SpeechStopped,
+    State,
+    StateChanged,
+)
+from omni_core.contracts import HEARING_RATE, OWNER, Frontend, Samples, ToolAccess
 from omni_core.control import Background
 from omni_core.media import Resampler
 from omni_core.tasks import Changes, task_group, until
 
 SOURCE = "microphone"  # the call that `omni call` and the terminal act on
 
+Sign: TypeAlias = State | Literal["hearing", "closed"]
 
-UNSEEN = "The microphone stays closed until something shows that it is open: `omni call listen`."
+_SILENCE: Samples = np.zeros(1, np.float32)
+UNSEEN = "The microphone stays closed until the indicator, or `omni call listen`, shows it is open."
 
 
 class LocalCall(Frontend):
@@ -39,11 +54,32 @@ class LocalCall(Frontend):
         self._calls = calls
         self._tell = partial(activity.publish, SOURCE)
         self._background = background
-        self._states = background.changes if background else Changes()
+        self.changes = background.changes if background else Changes()
         self._mode: Mode = calls.settings.mode
         if background and self._mode == "always":
             self._mode = "wake" if hearing.wake else "push"
         self._output: Output | None = None
+        self._capturing = self._hearing = False
+        self._heard = self._played = _SILENCE  # the newest block of each
+
+    @property
+    def sign(self) -> Sign:
+        """What an indicator should show. `changes` tells when that may have changed."""
+        if self.call.state not in ("armed", "listening"):
+            return self.call.state
+        if not self._capturing:
+            return "closed"
+        if self._hearing:
+            return "hearing"
+        return "armed" if self.call.options.mode == "push" else self.call.state
+
+    @property
+    def levels(self) -> tuple[float, float]:
+        """The peak of what is being heard, and of what is being played, each from 0 to 1."""
+        heard, played = (
+            min(1.0, float(abs(b).max(initial=0))) for b in (self._heard, self._played)
+        )
+        return heard, played
 
     async def check(self) -> str:
         devices = await Devices.now()
@@ -80,7 +116,10 @@ class LocalCall(Frontend):
     async def _follow_call(self) -> None:
         async for event in self.call.events:
             if isinstance(event, StateChanged):
-                self._states.notify()
+                self.changes.notify()
+            elif isinstance(event, SpeechStarted | SpeechStopped):
+                self._hearing = isinstance(event, SpeechStarted)
+                self.changes.notify()
             elif isinstance(event, Playing) and self._output:
                 await self._output.queue(event.samples)
 
@@ -89,14 +128,16 @@ class LocalCall(Frontend):
 
     async def _listen_unless_muted(self, microphone: Keeper) -> None:
         while True:
-            await self._states.wait_for(self._may_listen)
+            await self.changes.wait_for(self._may_listen)
             await until(
-                lambda: self._states.wait_for(lambda: not self._may_listen()),
+                lambda: self.changes.wait_for(lambda: not self._may_listen()),
                 lambda: microphone.run(self._listen),
             )
 
     async def _listen(self, stream: Stream) -> None:
         resampler = Resampler(stream.rate, HEARING_RATE)
+        self._capturing = True
+        self.changes.notify()
         try:
             while True:
                 blocks = stream.take()
@@ -105,9 +146,12 @@ class LocalCall(Frontend):
                     if lost:
                         self.call.dropped(lost / stream.rate)
                     self.call.hear(resampler(samples))
+                    self._heard = samples
                 await stream.readable()
         finally:
+            self._capturing, self._heard = False, _SILENCE
             self.call.discard_speech()
+            self.changes.notify()
 
     async def _speak(self, stream: Stream) -> None:
         output = Output(stream)
@@ -132,6 +176,7 @@ class LocalCall(Frontend):
         if self._output:
             for samples in self._output.played():
                 self.call.played(samples)
+                self._played = samples
 
     def _set_delay(self, delay_s: float) -> None:
         if self.call.options.delay_s != delay_s:

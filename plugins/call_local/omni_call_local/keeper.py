@@ -63,7 +63,7 @@ class Keeper:
             await until(partial(self._replaced, self._chosen()), attempt)
 
     def _chosen(self) -> object:
-        return self._devices.find(self._kind, getattr(self._settings, self._kind))
+        return self._devices.choose(self._kind, self._settings)
 
     async def _replaced(self, chosen: object) -> None:
         await self._devices.changes.wait_for(lambda: self._chosen() != chosen)

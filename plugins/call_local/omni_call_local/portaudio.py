@@ -30,6 +30,7 @@ class Request(NamedTuple):
     block_s: float
     buffer_s: float
     start: bool = True  # False only asks whether it would open
+    server_channels: int = 1  # the server mixes a device's channels down to this many
 
 
 def _serve(request: Request, out: BinaryIO) -> None:
@@ -48,7 +49,8 @@ def _serve(request: Request, out: BinaryIO) -> None:
 
     # A sound card may know only one rate, so it is never asked for another.
     rate = request.server_rate or round(device["default_samplerate"])
-    channels = 1 if request.server_rate else min(2, device[f"max_{side}_channels"])
+    most = device[f"max_{side}_channels"]
+    channels = request.server_channels if request.server_rate else min(2, most)
     layout = {
         "device": device["index"],
         "samplerate": rate,

@@ -33,6 +33,7 @@ class Stream:
     rate: int
     channels: int
     latency_s: float
+    first_only = False  # an array's other channels are its raw microphones, and what it plays
 
     def __init__(self, kind: Kind, process: Process, pipe: int) -> None:
         self.kind = kind
@@ -51,7 +52,9 @@ class Stream:
             block = self._unread[: self._block_bytes]
             del self._unread[: self._block_bytes]
             samples = np.frombuffer(block, np.float32, offset=COUNT.size)
-            if self.channels > 1:
+            if self.first_only:
+                samples = samples[:: self.channels]
+            elif self.channels > 1:
                 samples = samples.reshape(-1, self.channels).mean(axis=1)
             blocks.append((COUNT.unpack_from(block)[0], samples))
         return blocks
@@ -109,19 +112,22 @@ async def open_stream(
 ) -> AsyncIterator[Stream]:
     """Raises `NoDevice` if it does not open, or when it fails during the block."""
     wanted: str = getattr(settings, kind)
-    on_server = devices.find(kind, wanted)
+    on_server = devices.choose(kind, settings)
     if devices.on_server and not (on_server or wanted):
         raise NoDevice(kind, "none is connected. Plug one in.")
     if kind == "microphone":
         request = Request(kind, wanted, HEARING_RATE, HEARD_BLOCK_S, 2 * HEARD_BLOCK_S, start)
     else:
         request = Request(kind, wanted, SPEAKING_RATE, PLAYED_BLOCK_S, settings.buffer_s, start)
+    if on_server and on_server == devices.array(settings):
+        request = request._replace(server_channels=on_server.channels)
     if on_server:
         route = dict.fromkeys(("PULSE_SOURCE", "PULSE_SINK", "PIPEWIRE_NODE"), on_server.name)
     else:
         route, request = {}, request._replace(server_rate=None)
 
     async with _process(request, route) as stream:
+        stream.first_only = request.server_channels > 1
         with anyio.move_on_after(OPEN_S) as opening:
             facts = await stream._report()
             if "problem" in facts:

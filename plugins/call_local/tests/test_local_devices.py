@@ -250,10 +250,11 @@ LABELS = st.text(st.characters(exclude_characters="\n"), min_size=1)
 
 @given(st.lists(LABELS, min_size=1, max_size=5), st.data())
 def test_a_listing_is_read_whatever_its_devices_are_called(descriptions, data):
-    devices = [ServerDevice(i * 7, f"card{i}", text) for i, text in enumerate(descriptions)]
+    devices = [ServerDevice(i * 7, f"card{i}", text, i + 1) for i, text in enumerate(descriptions)]
     default = data.draw(st.sampled_from(devices))
     listing = "\n".join(
         f"Sink #{d.index}\n\tState: IDLE\n\tName: {d.name}\n\tDescription: {d.description}\n"
+        f"\tDriver: card.c\n\tSample Specification: s16le {d.channels}ch 16000Hz\n"
         '\tProperties:\n\t\tdevice.description = "other"\n'
         for d in devices
     )
