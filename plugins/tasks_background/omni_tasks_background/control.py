@@ -40,9 +40,14 @@ class Commands(Frontend):
     async def cancel(self, id: str) -> str:
         return (await self._store.edit(id, Task.cancel)).status
 
-    async def clear(self, everything: bool = False) -> int:
+    async def clear(self, everything: bool = False, only: list[str] | None = None) -> int:
         """Erase those that have ended, with their receipts and unspoken announcements."""
-        erased = await self._store.forget(lambda task: everything or task.status not in UNFINISHED)
+
+        def unwanted(task: Task) -> bool:
+            named = only is None or task.task_id in only
+            return named and (everything or task.status not in UNFINISHED)
+
+        erased = await self._store.forget(unwanted)
         for task in erased:
             await self._announcer.withdraw(task)
         return len(erased)
