@@ -3,7 +3,7 @@
 from omni_core.turn.context import Context
 from omni_core.turn.conversation import Conversation, Entry, new_id
 from omni_core.turn.conversations import Conversations
-from omni_core.turn.evidence import check_sight
+from omni_core.turn.evidence import check_sight, with_sight
 from omni_core.turn.narrator import Narrator
 from omni_core.turn.pipeline import AssistantSettings, Pipeline
 from omni_core.turn.recordings import Passage, Recordings
@@ -29,4 +29,5 @@ __all__ = [
     "shown",
     "to_srt",
     "to_vtt",
+    "with_sight",
 ]

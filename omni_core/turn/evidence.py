@@ -89,6 +89,13 @@ def with_sounds(prompt: Prompt, sounds: Sequence[str]) -> Prompt:
     return attrs.evolve(prompt, messages=(*earlier, last))
 
 
+def with_sight(message: Message, kind: str, seen: str) -> Message:
+    """The message, with what something such as the screen shows as evidence after it."""
+    attached = _attachment(kind, {"visual_observation": seen})
+    content = f"{message.content}\n\n{_WARNING}\n{attached}"
+    return attrs.evolve(message, content=content, untrusted=True)
+
+
 def own_words(message: Message) -> str:
     """A comprehended message, less what was attached to it."""
     return message.content.partition(_WARNING)[0].strip()

@@ -4,6 +4,7 @@ Tests share one, as the fixture `gnome`, so each closes what it opens. Its metho
 """
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -18,12 +19,13 @@ from dbus_fast import DBusError, Message, MessageType, PropertyAccess, Variant
 from dbus_fast.aio import MessageBus
 from dbus_fast.service import ServiceInterface, dbus_property
 from PIL import Image
-from rigs.process import wait_until
+from rigs.machines import write
+from rigs.process import OMNI, wait_until
 
 ROOT = Path("/var/cache/omni-tests/gnome")
 WIDTH, HEIGHT = 1280, 800
 TRAY = "ubuntu-appindicators@ubuntu.com"
-KEYSYMS = {"Escape": 0xFF1B, "Return": 0xFF0D, "Tab": 0xFF09, "Super": 0xFFEB, "Alt": 0xFFE9}
+KEYSYMS = {"Escape": 0xFF1B, "Return": 0xFF0D, "Tab": 0xFF09, "Super": 0xFFEB, "Control": 0xFFE3}
 
 _SETTINGS = f"""
 [org/gnome/shell]
@@ -41,6 +43,19 @@ disable-external=true
 [org/gnome/calculator]
 refresh-interval=0
 """
+_BROWSER = """[Desktop Entry]
+Type=Application
+Name=Browser
+Exec=ln -sf %u FOLDER/visited
+"""
+_HOME = {
+    ".config/glib-2.0/settings/keyfile": _SETTINGS,
+    ".config/mimeapps.list": "".join(
+        f"[{group}]\nx-scheme-handler/http=browser.desktop;\n"
+        for group in ("Default Applications", "Added Associations")
+    ),
+    ".local/share/applications/browser.desktop": _BROWSER,
+}
 _BUS = ("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus")
 _SHELL = ("org.gnome.Shell", "/org/gnome/Shell")
 _SAVER = ("org.gnome.ScreenSaver", "/org/gnome/ScreenSaver", "org.gnome.ScreenSaver")
@@ -78,9 +93,8 @@ class Gnome:
         self.log = self.folder / "log"  # all that the session's programs print
         self._stack = ExitStack()
         self._stack.callback(shutil.rmtree, self.folder, ignore_errors=True)
-        settings = self.folder / "home/.config/glib-2.0/settings/keyfile"
-        settings.parent.mkdir(parents=True)
-        settings.write_text(_SETTINGS)
+        for name, text in _HOME.items():
+            write(self.folder / "home" / name, text.replace("FOLDER", str(self.folder)))
 
     def __enter__(self):
         with self._stack as stack:
@@ -100,6 +114,7 @@ class Gnome:
         self._portal.call(
             _DisplayManager().serve, self._connect(self.env["DBUS_SYSTEM_BUS_ADDRESS"])
         )
+        self._install_extension()
         self._keep("pipewire")
         wait_until((self.folder / "pipewire-0").exists)
         self._keep("wireplumber")
@@ -114,6 +129,26 @@ class Gnome:
         overview = ("org.gnome.Shell", "OverviewActive", Variant("b", False))
         self.call(*_SHELL, _PROPERTIES, "Set", "ssv", *overview)
         wait_until(lambda: self.has_owner("org.kde.StatusNotifierWatcher"))
+
+    def _install_extension(self):
+        """As a user would, and first, since the Shell looks for extensions only as it starts."""
+        gsettings = self.folder / "bin/gsettings"
+        gsettings.parent.mkdir()
+        gsettings.write_text(
+            f'#!/bin/sh\nexec {shlex.join(map(str, self.command("gsettings")))} "$@"'
+        )
+        gsettings.chmod(0o755)
+        env = os.environ | self.env | {"PATH": f"{gsettings.parent}:{os.environ['PATH']}"}
+        subprocess.run([*OMNI, "gnome", "install"], env=env, check=True, stdout=subprocess.DEVNULL)
+
+    @contextmanager
+    def without_extension(self, uuid):
+        extensions = (*_SHELL, "org.gnome.Shell.Extensions")
+        self.call(*extensions, "DisableExtension", "s", uuid)
+        try:
+            yield
+        finally:
+            self.call(*extensions, "EnableExtension", "s", uuid)
 
     def command(self, *command, env=None):
         """The command line that runs one of the root's programs in the session."""
@@ -246,6 +281,13 @@ class Gnome:
         for key in keys:
             with self.pressing(key):
                 pass
+
+    def visited(self):
+        """Wait for the address that the default browser is started with."""
+        note = self.folder / "visited"
+        address = wait_until(note.is_symlink) and os.readlink(note)  # noqa: PTH115 - not a path
+        note.unlink()
+        return address
 
     def screenshot(self):
         file = self.folder / "screenshot.png"

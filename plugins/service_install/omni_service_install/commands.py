@@ -49,7 +49,9 @@ def install(
         signal.signal(signal.Signals[name], signal.default_int_handler)  # so that they restore too
     Handover(manager, wait, _tell).install(service, sockets)
     _tell(f"omni is ready on the {service.profile} profile, and starts at each login.")
-    _tell("If it has a microphone, that opens only while `omni call listen` runs in a terminal.")
+    _tell(
+        "If it has a microphone, that opens only while the indicator or `omni call listen` shows."
+    )
     if isinstance(manager, Systemd):
         _tell("To keep it running while you are logged out: loginctl enable-linger")
     if os.environ.get("OMNI_TOKEN"):
