@@ -20,7 +20,9 @@ _NO_SEPARATOR = "\x1f"
 _HINT = re.compile(
     r'"?sep=(.)"?[,; ]*\n', re.IGNORECASE
 )  # Excel's, which it does not show as a row
-_NUMBER = re.compile(r"[\W\d]*\d[\W\d]*")
+_TOTAL = re.compile(r"(?:grand )?totals?\W[\W\d]*", re.IGNORECASE)
+_FENCE = re.compile(r"\A```\w*$|^```\Z", re.MULTILINE)  # left by copying from a chat
+_NUMBER = re.compile(r"\W*\d[\W\d]*")
 
 
 class Row(NamedTuple):
@@ -30,7 +32,7 @@ class Row(NamedTuple):
 
 @attrs.frozen
 class Table:
-    notes: list[Row]  # a title, and whatever else stands above the header
+    notes: list[Row]  # a title and whatever else stands above the header, and a closing total
     columns: list[str]  # distinct; one with no heading is "column 3"
     rows: list[Row]  # those that are not empty, each with a cell for every column
     unheaded: list[str]  # the columns past the last heading
@@ -39,12 +41,14 @@ class Table:
 def read_table(text: str) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     hint = _HINT.match(text)
-    text = text[hint.end() :] if hint else text
+    text = _FENCE.sub("", (text[hint.end() :] if hint else text).rstrip("\n"))
     rows = list(_rows(text, hint[1] if hint else _separator(text), strict=True))
     if not rows:
         raise UnreadableMedia("The table is empty.")
     start = _header(rows[:SAMPLED_ROWS])
-    header, body = rows[start].cells, rows[start + 1 :]
+    notes, header, body = rows[:start], rows[start].cells, rows[start + 1 :]
+    if body and _TOTAL.fullmatch(" ".join(filter(None, body[-1].cells))) and len(header) > 1:
+        notes.append(body.pop())
     used = sorted({n for row in rows[start:] for n, cell in enumerate(row.cells) if cell})
     if len(used) * len(body) > 16 * len(text):
         raise UnreadableMedia("The rows differ too much in length to be a table.")
@@ -55,7 +59,7 @@ def read_table(text: str) -> Table:
     body = [Row(row.number, aligned(row.cells)) for row in body if row.cells != header]
     columns = _distinct(aligned(header), used)
     unheaded = [name for name, n in zip(columns, used, strict=True) if n >= len(header)]
-    return Table(rows[:start], columns, body, unheaded)
+    return Table(notes, columns, body, unheaded)
 
 
 def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """A text file's characters, and the JSON in it."""
 
 import json
+import math
 import re
 import unicodedata
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from omni_core.errors import UnreadableMedia
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what editors and spreadsheets save
+_GARBLED = 0.2  # as text in another code page is
 _VALUE = re.compile(r"\S")
 
 
@@ -15,7 +17,10 @@ def decode_text(data: bytes) -> str:
     """With one kind of line end, and each accented letter as one character."""
     import charset_normalizer
 
-    if (match := charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()) is None:
+    # Its own ranking may pass over valid UTF-8, so it is asked for all that decode.
+    matches = charset_normalizer.from_bytes(data, threshold=math.inf, cp_isolation=_ENCODINGS)
+    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
+    if match is None or (match.encoding == "cp1252" and match.chaos > _GARBLED):
         raise UnreadableMedia("The file is not text in a known encoding. Save it as UTF-8.")
     return tidy(str(match).removeprefix("\ufeff"))
 

@@ -32,6 +32,7 @@ CLEAN = "name,city,paid\nZoë,Köln,12\nRené,São Paulo,7\n"
         f"sep=;\n{CLEAN.replace(',', ';')}".encode(),
         f"Payments, 2024\nExported,today\n\n{CLEAN}".encode(),
         f"Payments,,\n{CLEAN}name,city,paid\n,,\n".encode(),
+        f"```csv\n{CLEAN}Total,,19\n```\n".encode(),
         f"Payments, by name\n{CLEAN.replace(',', ';')}".encode(),
     ],
 )
@@ -39,6 +40,12 @@ def test_a_table_reads_the_same_however_it_was_saved(saved):
     table = read_table(decode_text(saved))
     assert table.columns == ["name", "city", "paid"]
     assert [row.cells for row in table.rows] == [["Zoë", "Köln", "12"], ["René", "São Paulo", "7"]]
+
+
+def test_utf8_is_never_taken_for_anything_else_and_another_code_page_is_refused():
+    assert decode_text("\x1b[32mOù est-il?\x1b[0m".encode()) == "\x1b[32mOù est-il?\x1b[0m"
+    with pytest.raises(UnreadableMedia, match="Save it as UTF-8"):
+        decode_text("Привет, как дела?".encode("cp1251"))
 
 
 def test_decimal_commas_and_odd_headings_lose_nothing():

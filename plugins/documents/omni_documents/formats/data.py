@@ -1,8 +1,9 @@
 """JSON, JSON Lines, YAML and tables: as text to search, and as values to look into."""
 
+import heapq
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import yaml
@@ -41,15 +42,17 @@ def json_contents(text: str) -> Contents:
 def table_contents(table: Table) -> Contents:
     """Each row names its columns, so that it makes sense alone."""
 
+    notes = [(number, " ".join(" ".join(cells).split())) for number, cells in table.notes]
+
     def lines() -> Iterator[tuple[int, str]]:
-        for number, cells in table.notes:
-            yield number, " ".join(" ".join(cells).split())
         for number, cells in table.rows:
             named = zip(table.columns, cells, strict=True)
             yield number, " | ".join(f"{k}: {' '.join(v.split())}" for k, v in named if v)
 
     shape = f"The table has {len(table.rows):,} rows. Its columns are: {', '.join(table.columns)}."
-    return Contents([Section(shape), Section(_numbered(lines()), numbered="row")])
+    return Contents(
+        [Section(shape), Section(_numbered(heapq.merge(notes, lines())), numbered="row")]
+    )
 
 
 def _records(value: Any, path: str, depth: int) -> Iterator[str]:
@@ -69,7 +72,7 @@ def _compact(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _numbered(lines: Iterator[tuple[int, str]]) -> str:
+def _numbered(lines: Iterable[tuple[int, str]]) -> str:
     """Text in which each line stands at its number."""
 
     def spaced() -> Iterator[str]:
