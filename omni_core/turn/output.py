@@ -6,7 +6,7 @@ from contextlib import ExitStack, aclosing, contextmanager
 import anyio
 from anyio.abc import TaskGroup
 
-from omni_core.compute import Lane, Scheduler
+from omni_core.compute import Lane, Scheduler, current_lane
 from omni_core.contracts import (
     Excerpt,
     Recalled,
@@ -55,7 +55,7 @@ class Output:
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        """A live turn keeps lower lanes out of the gaps between its steps."""
+        """A live turn keeps lower lanes out of the gaps between its steps, and any turn upkeep."""
         with self._reservation:
             self._reserve()
             yield
@@ -92,8 +92,8 @@ class Output:
             await voiced.wait()
 
     def _reserve(self) -> None:
-        if self._turn.live:
-            self._reservation.enter_context(self._scheduler.reserve(Lane.LIVE))
+        lane = Lane.LIVE if self._turn.live else min(current_lane(), Lane.BACKGROUND)
+        self._reservation.enter_context(self._scheduler.reserve(lane))
 
     def _script(self, narrator: Narrator, voice: Voice) -> Script:
         async def speak(script: Script, voiced: anyio.Event) -> None:

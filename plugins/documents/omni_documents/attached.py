@@ -9,6 +9,7 @@ import attrs
 from anyio.abc import TaskGroup
 from omni_memory_sqlite.retrieval import Hit, Reader
 
+from omni_core.compute import Lane, current_lane
 from omni_core.contracts import (
     Component,
     Document,
@@ -133,7 +134,10 @@ class Attached(Component, DocumentSource, Forgetter):
     async def _entry(self, principal: Principal, document: Document) -> _Kept:
         digest = await anyio.to_thread.run_sync(hashlib.sha256, document.data)
         key = principal.name, document.name, digest.digest()
-        self._kept[key] = kept = self._kept.pop(key, None) or _Kept()
+        kept = self._kept.pop(key, None)
+        if not kept or (kept.lock.locked() and current_lane() is Lane.LIVE):
+            kept = _Kept()  # a spoken turn must not wait on OCR in a lane that it keeps out
+        self._kept[key] = kept
         kept.used_at = anyio.current_time()
         if len(self._kept) > MOST_KEPT:
             del self._kept[next(iter(self._kept))]

@@ -1,5 +1,7 @@
 """The index of the owner's folders: bringing it up to date, and searching it."""
 
+import logging
+import math
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
@@ -10,15 +12,19 @@ import attrs
 from omni_memory_sqlite.retrieval import Hit, Index
 
 from omni_core.contracts import ContextSource, Document, Embedder, Excerpt, Principal, Query
-from omni_core.database import Connection, Database
+from omni_core.database import Connection, Database, StorageError
 from omni_core.errors import InvalidInput, Unsupported
 from omni_core.home import Home
+from omni_core.tools import Gate
 from omni_documents import catalogue, disk
 from omni_documents.catalogue import SCOPE, Entry
 from omni_documents.passages import passages
 from omni_documents.reading import Files
 from omni_documents.settings import Settings
 
+log = logging.getLogger(__name__)
+
+TOOL = "document_search"
 CATCH_UP_S = 10.0  # at most, while a typed question waits for files that have changed
 UNASKED = 3  # passages, at most, that are offered when no search was asked for
 UNASKED_SCORE, UNASKED_WORDING = 0.5, 0.75  # which they must reach, with and without embeddings
@@ -29,7 +35,7 @@ OnFile = Callable[[Entry], Awaitable[None]]
 
 class Folders(ContextSource):
     def __init__(
-        self, settings: Settings, home: Home, files: Files, embedder: Embedder | None
+        self, settings: Settings, home: Home, files: Files, gate: Gate, embedder: Embedder | None
     ) -> None:
         file = home.state / "documents" / "index.sqlite3"
         self.database = Database(file, catalogue.MIGRATIONS, holds="indexed documents")
@@ -39,7 +45,9 @@ class Folders(ContextSource):
         self._settings = settings
         self._private = home.state.resolve()
         self._files = files
-        self._reading = anyio.Lock()
+        self._gate = gate
+        self._reading, self._scanning = anyio.Lock(), anyio.Lock()
+        self._caught_up_at = -math.inf
 
     def open_to(self, principal: Principal) -> bool:
         return "administer" in principal.scopes or principal.name in self._settings.shared_with
@@ -86,22 +94,31 @@ class Folders(ContextSource):
             return []
         hits = await self.index.search(SCOPE, question, 2 * limit)
         current = await self._current(hits)
-        if not hurry and (len(current) < len(hits) or not self.kept_up):
+        recent = anyio.current_time() - self._caught_up_at < self._settings.rescan_s
+        if not hurry and (len(current) < len(hits) or not (self.kept_up or recent)):
             with anyio.move_on_after(CATCH_UP_S):
                 for folder in await self.all():
                     await self.update(folder)
+            self._caught_up_at = anyio.current_time()
             current = await self._current(await self.index.search(SCOPE, question, 2 * limit))
         return current[:limit]
 
     async def recall(self, query: Query) -> Sequence[Excerpt]:
         """A plain match is offered unasked, in a turn that would be allowed to search for it."""
         turn, access = query.turn, query.turn.tools
-        allowed = access and (access.allowed is None or "document_search" in access.allowed)
-        if not (allowed and self.open_to(turn.principal)) or (access and access.documents):
+        if not access or access.documents or not self.open_to(turn.principal):
+            return ()
+        if self._gate.settings.rule(TOOL, "read") != "allow":
+            return ()
+        if TOOL not in (access.allowed if access.allowed is not None else [TOOL]):
             return ()
         if turn.live and not _PERSONAL.search(query.text):
             return ()
-        hits = await self.search(query.text, UNASKED, hurry=turn.live or self.kept_up)
+        try:
+            hits = await self.search(query.text, UNASKED, hurry=turn.live)
+        except StorageError as error:
+            log.warning("The folders cannot be searched. %s", error)
+            return ()
         return [attrs.evolve(hit.excerpt, cited=True) for hit in hits if _plain(hit)]
 
     async def document(self, name: str) -> Document | None:
@@ -115,7 +132,7 @@ class Folders(ContextSource):
         return await _load(named[0]) if named else None
 
     async def _take(self, entry: Entry, on_file: OnFile | None, *, scan: bool) -> None:
-        async with self._reading:
+        async with self._scanning if scan else self._reading:
             stored = await self.database.read(lambda db: catalogue.file(db, entry.key))
             if stored and stored.stamp == entry.stamp and not (scan and stored.scans):
                 return

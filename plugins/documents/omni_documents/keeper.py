@@ -1,6 +1,8 @@
 """Keeps the folders' index up to date while omni runs."""
 
 import logging
+from collections.abc import Awaitable, Callable
+from pathlib import Path
 
 import anyio
 from anyio.abc import TaskGroup
@@ -25,17 +27,16 @@ class Keeper(Frontend):
 
     async def start(self, tasks: TaskGroup) -> None:
         self._folders.kept_up = True
-        tasks.start_soon(self._keep_up)
+        tasks.start_soon(self._repeat, self._folders.update)
+        tasks.start_soon(self._repeat, self._folders.scan)  # apart, since one file may take hours
         tasks.start_soon(self._folders.index.embed_when_idle)
 
-    async def _keep_up(self) -> None:
+    async def _repeat(self, step: Callable[[Path], Awaitable[None]]) -> None:
         with in_lane(Lane.UPKEEP):
             while True:
                 try:
-                    seen = await self._folders.all()
-                    for step in (self._folders.update, self._folders.scan):
-                        for folder in seen:
-                            await step(folder)
+                    for folder in (seen := await self._folders.all()):
+                        await step(folder)
                     if await self._folders.all() != seen:
                         continue
                 except OmniError as error:
