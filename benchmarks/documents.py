@@ -135,6 +135,7 @@ async def question(folder, options, answering):
                 f"{kind}: shown {found} of {len(asked)}"
                 + f", right {right}, cited with its page alone {cited}" * answering
                 + f"; first {seconds[0]:.2f} s, median {statistics.median(seconds):.2f} s"
+                + f", slowest {max(seconds):.2f} s"
             )
 
 

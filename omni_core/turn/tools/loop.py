@@ -40,6 +40,7 @@ from omni_core.turn.tools.showing import called_for, shown
 from omni_core.turn.tools.steps import is_tainted, step
 
 BACKGROUND = "background_task"
+PLAINLY_A_TOOL = 0.65  # below this score, a request is taken to be about an attached document
 MAX_ROUNDS = 6
 MAX_CALLS = 4  # in a round
 SECOND_REQUEST = 0.55  # the score at which a clause is taken for a request of its own
@@ -98,7 +99,7 @@ class _Errand:
         stage: Stage,
     ) -> None:
         self._loop, self._asked, self._chat, self._stage = loop, asked, chat, stage
-        self._live = turn.live
+        self._live, self._documents = turn.live, access.documents
         self._request = own_words(asked.messages[-1])
         self._question = is_question(self._request[:MAX_CHARS])
         self._seen_whole = self._request[:MAX_CHARS] == asked.messages[-1].content.strip()
@@ -127,6 +128,8 @@ class _Errand:
     async def run(self, known: float) -> Done | None:
         scores = await self._loop.router.score(self._request)
         route = choose(scores, self._usable, self._request[:MAX_CHARS], known)
+        if self._documents and not self._plainly(route, scores):
+            route = Route("chat" if self._question or route.kind == "chat" else "doubtful")
         if route.kind == "unsupported" and not self._seen_whole:
             route = Route("doubtful")
         if route.tools:
@@ -141,6 +144,11 @@ class _Errand:
         if route.kind == "unsupported" or (await self._write(self._chat, reporting=False)).held:
             await self._stage.say(CANNOT)
         return self._done()
+
+    def _plainly(self, route: Route, scores: Scores) -> bool:
+        triggers = filter(None, (self._usable[name].traits.trigger for name in route.tools))
+        triggered = any(trigger(self._request[:MAX_CHARS]) for trigger in triggers)
+        return triggered or max(scores.tools.values(), default=0) >= PLAINLY_A_TOOL
 
     def _done(self) -> Done:
         return Done(self._finish.reason, self._finish.usage, steps=self._runner.steps)

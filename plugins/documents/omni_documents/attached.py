@@ -7,7 +7,7 @@ import anyio
 import anyio.to_thread
 import attrs
 from anyio.abc import TaskGroup
-from omni_memory_sqlite.retrieval import Hit, Reader
+from omni_memory_sqlite.retrieval import Reader
 
 from omni_core.compute import Lane, current_lane
 from omni_core.contracts import (
@@ -22,14 +22,12 @@ from omni_core.contracts import (
 from omni_core.errors import InvalidInput, TooLarge, Unsupported
 from omni_documents import choosing
 from omni_documents.contents import MAX_CHARS, Contents
-from omni_documents.passages import passages, spans
+from omni_documents.passages import passages
 from omni_documents.reading import Files, naming
 from omni_documents.settings import Settings
 
 MOST_KEPT = 32
 KEPT_S = 3600.0
-SURE = 0.6  # the share of a question's words, by rarity, at which a span plainly matches
-EMBEDDED_SPANS = 3000  # at most, while a question waits whose words match nothing plainly
 
 
 @attrs.define(eq=False)
@@ -72,16 +70,16 @@ class Attached(Component, DocumentSource, Forgetter):
                 notices.append(Excerpt(f"{document.name}: {unread}", notice=True))
         if sum(len(each.text) for each in texts) > MAX_CHARS:
             raise TooLarge(f"The documents hold over {MAX_CHARS:,} characters. Attach fewer.")
-        chosen = await self._choose(query, texts, pages) if texts else []
+        chosen = await choosing.choose(self._reader, query, texts) if texts else []
         return [*notices, *(attrs.evolve(each, cited=not each.notice) for each in chosen)]
 
     async def search(
         self, principal: Principal, documents: Sequence[Document], question: str, *, hurry: bool
-    ) -> list[Hit]:
+    ) -> list[Excerpt]:
         texts = [
             text for each in documents for text in (await self._open(principal, each)).passages
         ]
-        return await self._search(principal, texts, question, hurry)
+        return await choosing.matching(self._reader, principal.name, texts, question, hurry=hurry)
 
     async def scan(self, principal: Principal, document: Document, pages: range) -> Contents:
         """Read these pages by OCR. Later questions are answered from that reading."""
@@ -94,27 +92,6 @@ class Attached(Component, DocumentSource, Forgetter):
 
     async def forget_copies(self, principal: str, holds: Callable[[str], bool]) -> None:
         self._kept = {key: kept for key, kept in self._kept.items() if key[0] != principal}
-
-    async def _choose(self, query: Query, texts: list[Excerpt], pages: list[int]) -> list[Excerpt]:
-        principal, hurry = query.turn.principal, query.turn.live
-        if self._reader.fits(query, texts):
-            return await self._reader.select(query, texts)
-        if named := spans([each for each in texts if each.page in pages]):
-            return [attrs.evolve(each, position=n) for n, each in enumerate(named)]
-        if (topic := choosing.topic_of_overview(query.text)) is not None:
-            hits = await self._reader.search(principal.name, texts, topic, hurry=True)
-            if not _sure(hits):
-                return await anyio.to_thread.run_sync(_overview, texts, query.room)
-        await self._search(principal, texts, query.text, hurry)
-        return await self._reader.select(query, texts)
-
-    async def _search(
-        self, principal: Principal, texts: list[Excerpt], question: str, hurry: bool
-    ) -> list[Hit]:
-        hits = await self._reader.search(principal.name, texts, question, hurry=hurry)
-        if hurry or _sure(hits):
-            return hits
-        return await self._reader.search(principal.name, texts, question, patience=EMBEDDED_SPANS)
 
     async def _open(
         self, principal: Principal, document: Document, pages: Sequence[int] = ()
@@ -153,14 +130,3 @@ class Attached(Component, DocumentSource, Forgetter):
 async def _keep(kept: _Kept, document: Document, contents: Contents) -> None:
     kept.passages = await anyio.to_thread.run_sync(passages, document.name, contents)
     kept.contents = contents
-
-
-def _sure(hits: Sequence[Hit]) -> bool:
-    return any(hit.wording >= SURE for hit in hits)
-
-
-def _overview(texts: list[Excerpt], tokens: int) -> list[Excerpt]:
-    every = spans(texts)
-    chosen = [attrs.evolve(every[n], position=n) for n in choosing.sample(every, 3 * tokens)]
-    told = f"Only {len(chosen)} of the {len(every):,} passages were read, from start to end."
-    return [Excerpt(told, notice=True), *chosen]

@@ -1,12 +1,21 @@
-"""What a request wants of a document that is too long to show whole."""
+"""Which parts of documents to show the model, when they are too long to show whole."""
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from omni_core.contracts import Excerpt
+import anyio.to_thread
+import attrs
+from omni_memory_sqlite.retrieval import Hit, Reader, split
+
+from omni_core.contracts import Excerpt, Query
 
 MOST_NAMED_PAGES = 10
-SAMPLE_CHARS = 8000
+SURE = 0.6  # the share of a question's words, by rarity, at which a span plainly matches
+EXACT = 0.95
+EXACT_CHARS, MATCHED_CHARS, SAMPLE_CHARS = 2000, 4000, 8000  # more would slow the reply
+SENTENCE_CHARS = 200
+EMBEDDED_CHARS = 1_500_000  # at most, while a question waits whose words match nothing plainly
 
 _PAGES = re.compile(r"\b(?:pages?|pp?\.) ?(\d{1,5})(?: ?(-|–|to|and) ?(\d{1,5}))?\b", re.IGNORECASE)
 _OVERVIEW = re.compile(
@@ -29,14 +38,68 @@ def named_pages(request: str) -> list[int]:
     return list(dict.fromkeys(pages))[:MOST_NAMED_PAGES]
 
 
-def topic_of_overview(request: str) -> str | None:
-    """None unless it asks for a summary. Otherwise its other words, which may name a topic."""
-    return _THE_WHOLE.sub("", _OVERVIEW.sub("", request)) if _OVERVIEW.search(request) else None
+async def choose(reader: Reader, query: Query, texts: list[Excerpt]) -> list[Excerpt]:
+    if reader.fits(query, texts):
+        return [attrs.evolve(text, position=n) for n, text in enumerate(texts)]
+    principal, pages = query.turn.principal.name, named_pages(query.text)
+    if named := _spans([text for text in texts if text.page in pages]):
+        return named
+    if _OVERVIEW.search(query.text):
+        topic = _THE_WHOLE.sub("", _OVERVIEW.sub("", query.text))
+        if _wording(await reader.search(principal, texts, topic, hurry=True)) < SURE:
+            return await anyio.to_thread.run_sync(_overview, texts, query.room)
+    found = await matching(reader, principal, texts, query.text, hurry=query.turn.live)
+    return [attrs.evolve(span, partial=True) for span in found or _spans(texts[:1])[:3]]
 
 
-def sample(spans: Sequence[Excerpt], chars: int) -> list[int]:
-    """The positions of the opening, and of spans at even steps from there to the end."""
+async def matching(
+    reader: Reader, principal: str, texts: list[Excerpt], question: str, *, hurry: bool
+) -> list[Excerpt]:
+    """Best first. Words are quick to search, so meaning is waited for only if they fail."""
+    hits = await reader.search(principal, texts, question, hurry=True)
+    found, wording = [hit.excerpt for hit in hits], _wording(hits)
+    if not hurry and wording < EXACT and sum(len(text.text) for text in texts) <= EMBEDDED_CHARS:
+        # A sentence's meaning is lost among its neighbours', so each is embedded alone.
+        around = await anyio.to_thread.run_sync(_sentences, texts)
+        hits = await reader.search(principal, [*around], question, patience=len(around))
+        found = [around[_bare(hit.excerpt)] for hit in hits if _bare(hit.excerpt) in around]
+    return _within(dict.fromkeys(found), EXACT_CHARS if wording >= EXACT else MATCHED_CHARS)
+
+
+def _wording(hits: Sequence[Hit]) -> float:
+    return max((hit.wording for hit in hits), default=0)
+
+
+def _bare(span: Excerpt) -> Excerpt:
+    return Excerpt(span.text, span.source, span.page)
+
+
+def _spans(texts: list[Excerpt]) -> list[Excerpt]:
+    cut = ((text, span) for text in texts for span in split(text.text))
+    return [attrs.evolve(text, text=span, position=n) for n, (text, span) in enumerate(cut)]
+
+
+def _sentences(texts: list[Excerpt]) -> dict[Excerpt, Excerpt]:
+    """Each sentence or two, and the span that it stands in."""
+    return {
+        Excerpt(sentence, span.source, span.page): span
+        for span in _spans(texts)
+        for sentence in split(span.text, SENTENCE_CHARS)
+    }
+
+
+def _within(spans: Iterable[Excerpt], chars: int) -> list[Excerpt]:
+    spans = list(spans)
+    totals = itertools.accumulate(len(span.text) for span in spans)
+    return [span for span, total in zip(spans, totals, strict=True) if total <= chars]
+
+
+def _overview(texts: list[Excerpt], tokens: int) -> list[Excerpt]:
+    """The opening, and spans at even steps from there to the end."""
+    spans = _spans(texts)
     usual = sum(len(span.text) for span in spans) // len(spans) + 60  # and its citation
-    count = max(2, min(chars, SAMPLE_CHARS) // usual - 1)
+    count = max(2, min(3 * tokens, SAMPLE_CHARS) // usual - 1)
     steps = (round(n * (len(spans) - 1) / (count - 1)) for n in range(count))
-    return list(dict.fromkeys([0, min(1, len(spans) - 1), *steps]))
+    chosen = [spans[n] for n in dict.fromkeys([0, min(1, len(spans) - 1), *steps])]
+    told = f"Only {len(chosen)} of the {len(spans):,} passages were read, from start to end."
+    return [Excerpt(told, notice=True), *chosen]

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from omni_memory_sqlite.retrieval import split
-
 from omni_core.contracts import Excerpt
 from omni_documents.contents import Contents, Section
 
@@ -19,10 +17,6 @@ def passages(name: str, contents: Contents) -> list[Excerpt]:
             if text.strip():
                 found.append(Excerpt(text, f"{file}, {place}" if place else file, section.page))
     return found
-
-
-def spans(texts: list[Excerpt]) -> list[Excerpt]:
-    return [Excerpt(span, each.source, each.page) for each in texts for span in split(each.text)]
 
 
 def _runs(section: Section) -> Iterator[tuple[str, str]]:

@@ -32,7 +32,7 @@ class DocumentTools(Toolbox):
             "what does my lease say about pets",
             "look in my documents for the policy number",
             "which of my documents mentions the merger",
-            "according to the handbook, how many days of leave do I get",
+            "according to my contract, how many days of leave do I get",
             "find the part of the contract about notice",
             "check my papers for when the passport expires",
             "what does the manual say about descaling",
@@ -58,14 +58,12 @@ class DocumentTools(Toolbox):
         who, hurry = context.principal, context.live
         may_read = self._folders.open_to(who) and await self._folders.all()
         if not (context.documents or may_read):
-            raise InvalidInput(
-                "There are no documents to search. Attach one, or have the owner index a folder."
-            )
+            return {"results": [], "note": "No document is attached, and no folder is indexed."}
         attached = await self._attached.search(who, context.documents, query, hurry=hurry)
         indexed = await self._folders.search(query, max_results, hurry=hurry) if may_read else []
-        hits = filter(None, itertools.chain(*itertools.zip_longest(attached, indexed)))
+        pairs = itertools.zip_longest(attached, (hit.excerpt for hit in indexed))
         most = min(max_results, 2) if hurry else max_results
-        return _results([hit.excerpt for hit in hits][:most])
+        return _results([*filter(None, itertools.chain(*pairs))][:most])
 
     @tool(
         "read",
@@ -103,7 +101,6 @@ class DocumentTools(Toolbox):
             "run OCR on the scanned PDF",
             "OCR pages 30 to 35 of that scan",
             "the text in this PDF is garbled, use OCR on it",
-            "recognise the text in the scanned pages",
         ),
     )
     async def ocr_pdf(

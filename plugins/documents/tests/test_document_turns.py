@@ -58,7 +58,7 @@ async def assistant(home, *given, plugins):
         turn = Turn(Prompt((*before, Message("user", text, media)), **options), who, tools=access)
         async with pipeline.run(turn) as events:
             said = "".join([each.text async for each in events if isinstance(each, TextDelta)])
-        ask.prompt = language.prompts[-1]
+        ask.prompts, ask.prompt = language.prompts, language.prompts[-1]
         ask.shown = ask.prompt.messages[-1].content
         return said
 
@@ -137,12 +137,16 @@ async def test_tools_reach_only_the_turns_own_attachments(ask):
     found = (await tools.call("document_search", query="gate code")).result["results"]
     assert found[0]["citation"] == "report.pdf, page 150"
     assert not (await ask.tools.call("structured_read", file="pay.csv")).ok
-    assert not (await ask.tools.call("document_search", query="gate code")).ok
+    assert not (await ask.tools.call("document_search", query="gate code")).result["results"]
 
 
-async def test_a_question_that_comes_with_a_document_goes_to_no_tool(ask):
+async def test_only_a_plain_order_takes_a_request_from_its_document_to_a_tool(ask):
     await ask("What columns does the spreadsheet have?", REPORT, access=ToolAccess())
     assert not ask.prompt.tools and "<excerpt" in ask.shown
+    await ask("Find the part about gates.", REPORT, access=ToolAccess())
+    assert not ask.prompt.tools and "<excerpt" in ask.shown
+    await ask("Show the first ten rows of sales.csv", REPORT, access=ToolAccess())
+    assert [tool.name for tool in ask.prompts[-2].tools] == ["structured_read"]
 
 
 async def test_a_folder_follows_its_files_and_is_the_owners_alone(ask, tmp_path):
@@ -179,7 +183,8 @@ async def test_a_folder_follows_its_files_and_is_the_owners_alone(ask, tmp_path)
         assert ("The lease forbids" in ask.shown) == (who is OWNER and access is not None)
     for name in ("guest", "friend"):
         tools = attrs.evolve(ask.tools, context=ToolContext(attrs.evolve(GUEST, name=name), ""))
-        assert (await tools.call("document_search", query="lease")).ok == (name == "friend")
+        found = (await tools.call("document_search", query="lease")).result["results"]
+        assert bool(found) == (name == "friend")
         assert (await tools.call("structured_read", file="pay.csv")).ok == (name == "friend")
     assert not (await ask.tools.call("structured_read", file="../outside.txt")).ok
 
