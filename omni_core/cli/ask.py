@@ -38,6 +38,7 @@ def ask(
             exists=True,
             dir_okay=False,
             resolve_path=True,
+            metavar="FILE",
             help="A document, recording, picture or video. Repeat it for several.",
         ),
     ] = None,

@@ -11,8 +11,9 @@ def register_memory(register: Register) -> None:
     from omni_documents.control import Commands
     from omni_documents.folders import Folders
     from omni_documents.reading import Files
+    from omni_documents.unasked import Unasked
 
-    for component in (Reader, Files, Attached, Folders, Commands):
+    for component in (Reader, Files, Attached, Folders, Unasked, Commands):
         register(component)
 
 

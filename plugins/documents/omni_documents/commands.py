@@ -10,6 +10,7 @@ import anyio
 import typer
 
 from omni_core import profile as profiles
+from omni_core.contracts import Embedder
 from omni_core.control import Control, Controller, ControlSocket, NotRunning
 from omni_core.errors import ProfileError
 from omni_core.home import Home
@@ -99,7 +100,8 @@ def _run(reference: str | None, *requests: Request) -> Any:
             from omni_core.runtime import Runtime
             from omni_documents.control import Commands
 
-        runtime = Runtime(profile, home, given=[TerminalProgress()])
+        unneeded = [] if requests[-1][0] in ("reindex", "search") else [Embedder]
+        runtime = Runtime(profile, home, given=[TerminalProgress()], without=unneeded)
         if not runtime.provides(Commands):
             raise ProfileError(f"Add [plugins.documents] to {profile.path}.")
         runtime.get(Commands)

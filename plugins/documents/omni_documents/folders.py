@@ -1,8 +1,6 @@
 """The index of the owner's folders: bringing it up to date, and searching it."""
 
-import logging
 import math
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
@@ -11,31 +9,24 @@ import anyio.to_thread
 import attrs
 from omni_memory_sqlite.retrieval import Hit, Index
 
-from omni_core.contracts import ContextSource, Document, Embedder, Excerpt, Principal, Query
-from omni_core.database import Connection, Database, StorageError
+from omni_core.contracts import Document, Embedder, Excerpt, Principal
+from omni_core.database import Connection, Database
 from omni_core.errors import InvalidInput, Unsupported
 from omni_core.home import Home
-from omni_core.tools import Gate
 from omni_documents import catalogue, disk
 from omni_documents.catalogue import SCOPE, Entry
 from omni_documents.passages import passages
 from omni_documents.reading import Files
 from omni_documents.settings import Settings
 
-log = logging.getLogger(__name__)
-
-TOOL = "document_search"
 CATCH_UP_S = 10.0  # at most, while a typed question waits for files that have changed
-UNASKED = 3  # passages, at most, that are offered when no search was asked for
-UNASKED_SCORE, UNASKED_WORDING = 0.5, 0.75  # which they must reach, with and without embeddings
-_PERSONAL = re.compile(r"\b(my|our)\b", re.IGNORECASE)
 
 OnFile = Callable[[Entry], Awaitable[None]]
 
 
-class Folders(ContextSource):
+class Folders:
     def __init__(
-        self, settings: Settings, home: Home, files: Files, gate: Gate, embedder: Embedder | None
+        self, settings: Settings, home: Home, files: Files, embedder: Embedder | None
     ) -> None:
         file = home.state / "documents" / "index.sqlite3"
         self.database = Database(file, catalogue.MIGRATIONS, holds="indexed documents")
@@ -45,7 +36,6 @@ class Folders(ContextSource):
         self._settings = settings
         self._private = home.state.resolve()
         self._files = files
-        self._gate = gate
         self._reading, self._scanning = anyio.Lock(), anyio.Lock()
         self._caught_up_at = -math.inf
 
@@ -103,24 +93,6 @@ class Folders(ContextSource):
             current = await self._current(await self.index.search(SCOPE, question, 2 * limit))
         return current[:limit]
 
-    async def recall(self, query: Query) -> Sequence[Excerpt]:
-        """A plain match is offered unasked, in a turn that would be allowed to search for it."""
-        turn, access = query.turn, query.turn.tools
-        if not access or access.documents or not self.open_to(turn.principal):
-            return ()
-        if self._gate.settings.rule(TOOL, "read") != "allow":
-            return ()
-        if TOOL not in (access.allowed if access.allowed is not None else [TOOL]):
-            return ()
-        if turn.live and not _PERSONAL.search(query.text):
-            return ()
-        try:
-            hits = await self.search(query.text, UNASKED, hurry=turn.live)
-        except StorageError as error:
-            log.warning("The folders cannot be searched. %s", error)
-            return ()
-        return [attrs.evolve(hit.excerpt, cited=True) for hit in hits if _plain(hit)]
-
     async def document(self, name: str) -> Document | None:
         """An indexed file, by the end of its name. No other path can be reached."""
         entries = [entry for folder in await self.all() for entry in await self.entries(folder)]
@@ -162,7 +134,3 @@ class Folders(ContextSource):
 
 async def _load(entry: Entry) -> Document:
     return await anyio.to_thread.run_sync(disk.load, entry.path, entry.name)
-
-
-def _plain(hit: Hit) -> bool:
-    return hit.score >= (UNASKED_WORDING if hit.meaning is None else UNASKED_SCORE)
