@@ -40,7 +40,7 @@ from omni_core.turn.tools.showing import called_for, shown
 from omni_core.turn.tools.steps import is_tainted, step
 
 BACKGROUND = "background_task"
-PLAINLY_A_TOOL = 0.65  # below this score, a request is taken to be about an attached document
+PLAINLY_A_TOOL = 0.5  # below this score, a request is taken to be about an attached document
 MAX_ROUNDS = 6
 MAX_CALLS = 4  # in a round
 SECOND_REQUEST = 0.55  # the score at which a clause is taken for a request of its own

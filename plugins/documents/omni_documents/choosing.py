@@ -62,7 +62,9 @@ async def matching(
         # A sentence's meaning is lost among its neighbours', so each is embedded alone.
         around = await anyio.to_thread.run_sync(_sentences, texts)
         hits = await reader.search(principal, [*around], question, patience=len(around))
-        found = [around[_bare(hit.excerpt)] for hit in hits if _bare(hit.excerpt) in around]
+        spans = {_bare(span): span for span in around.values()}
+        by_words = [spans.get(_bare(span)) for span in found[:2] if wording >= SURE]
+        found = [*filter(None, [*by_words, *(around.get(_bare(hit.excerpt)) for hit in hits)])]
     return _within(dict.fromkeys(found), EXACT_CHARS if wording >= EXACT else MATCHED_CHARS)
 
 
