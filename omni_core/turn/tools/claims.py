@@ -42,15 +42,15 @@ class ClaimGuard:
     """Lets a reply through a sentence at a time, up to the first that claims a deed.
 
     A reply that reports what a tool found may well say that a shop "is closed", so there only the
-    first person counts. In the answer to a `command`, the model's own refusal stops it too, so that
-    there is one plain way of saying no.
+    first person counts. The answer to a `command` is stopped too if it opens with a refusal, so
+    that there is one plain way of saying no.
     """
 
     def __init__(self, *, reporting: bool, command: bool = False) -> None:
         self.claimed = False
         self.held = ""
-        claims = [_OWN_DEED if reporting else _ANY_DEED, *[_REFUSAL] * command]
-        self._claim = re.compile("|".join(claims), re.IGNORECASE)
+        self._later = _OWN_DEED if reporting else _ANY_DEED
+        self._claim = f"{self._later}|{_REFUSAL}" if command else self._later
 
     def feed(self, text: str, *, last: bool = False) -> str:
         """What may be said now."""
@@ -60,7 +60,8 @@ class ClaimGuard:
             if not (whole or last or len(self.held) > _LONGEST_SENTENCE):
                 break
             sentence = whole[0] if whole else self.held
-            self.claimed = bool(self._claim.search(sentence.replace("’", "'")))
+            self.claimed = bool(re.search(self._claim, sentence.replace("’", "'"), re.IGNORECASE))
+            self._claim = self._later
             if not self.claimed:
                 cleared, self.held = cleared + sentence, self.held[len(sentence) :]
         return cleared

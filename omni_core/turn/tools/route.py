@@ -12,9 +12,8 @@ from omni_core.turn.tools.mood import is_question, is_remark
 SEARCH = "tool_search"
 MOST_OFFERED = 3
 LEAST = 0.22  # a score below which a tool is not thought of
-LEAST_UNANSWERABLE = 0.4  # for a question, which chat or memory may yet answer
+LEAST_ASKED = 0.3  # the same for a question, which chat or memory may well answer
 COMMAND_BIAS = 0.15  # taken from chat's score: what neither asks nor remarks is often an order
-QUESTION_BIAS = 0.05  # chat has far more examples than any tool
 CLOSE = 0.7  # the share of the best tool's score at which another is offered too
 PLAINLY_CHAT = 0.6
 
@@ -48,15 +47,15 @@ def choose(scores: Scores, usable: Mapping[str, Tool], request: str, known: floa
     best, top = next(iter(ranked.items()), ("", 0.0))
     close = [name for name, score in ranked.items() if score >= CLOSE * top and name in usable]
     described = [name for name in scores.described if name in usable and name in ranked]
-    chat = scores.chat - (QUESTION_BIAS if question else 0 if is_remark(request) else COMMAND_BIAS)
-    found = top > max(LEAST, scores.unsupported, chat)
+    chat = scores.chat - (0 if question or is_remark(request) else COMMAND_BIAS)
+    least = LEAST_ASKED if question else LEAST
+    found = top > max(least, scores.unsupported, chat)
     if found and close:
         sure = best in usable and (top > scores.chat or usable[best].traits.effect == "read")
         offered = dict.fromkeys([*close[: MOST_OFFERED - bool(described)], *described])
         return Route("tools" if sure else "maybe", tuple(offered)[:MOST_OFFERED])
     if described:
         return Route("maybe", tuple(described[:MOST_OFFERED]))
-    least = LEAST_UNANSWERABLE if question else LEAST
     if found or scores.unsupported > max(least, chat):
         return Route("unsupported")
     plainly = scores.chat >= PLAINLY_CHAT and scores.unsupported < LEAST
