@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 import time
 from contextlib import suppress
 from datetime import datetime
@@ -23,6 +24,7 @@ from omni_tools_basic.wording import counted, keywords, listed, matching
 
 log = logging.getLogger(__name__)
 
+_KIND = re.compile(r"\b(timer|reminder|alarm|countdown)s?\b", re.IGNORECASE)
 POLL_S = 2.0  # the clock jumps when a laptop wakes, and another omni may set a timer
 LATE_S = 60  # after which an announcement says when it was due
 
@@ -47,7 +49,7 @@ class Timers(Component, Toolbox):
         seconds = seconds_in(duration)
         with suppress(InvalidInput):
             label = "" if seconds_in(label) else label  # a length is no name
-        name = label.lower().removesuffix("timer").strip() if keywords(label) else ""
+        name = label.lower().removesuffix("timer").strip() if keywords(_KIND.sub("", label)) else ""
         length = duration_words(seconds)
         item = Item.new(context, name, heading=length, due=time.time() + seconds)
         return await self._add(item, f"{f'{name} timer'.strip().capitalize()} set for {length}.")
@@ -81,9 +83,13 @@ class Timers(Component, Toolbox):
     ) -> Result:
         """Cancel a timer or a reminder."""
         items = self._store.all(context.principal.name)
-        if ("timer" in label.lower()) != ("reminder" in label.lower()):
-            items = [item for item in items if bool(item.heading) == ("timer" in label.lower())]
-        words = keywords(label)
+        request = context.evidence[-1] if context.evidence else ""
+        kinds = {kind.lower() for kind in _KIND.findall(label) or _KIND.findall(request)}
+        words = keywords(label := _KIND.sub("", label).strip())
+        if words:  # "my 7 am alarm" may be either; a bare "alarm" must not cost a reminder
+            kinds.discard("alarm")
+        if len(timers := {kind != "reminder" for kind in kinds}) == 1:
+            items = [item for item in items if bool(item.heading) in timers]
         everything = bool(words) and words <= {"all", "every", "both", "everything", "and"}
         if words and not everything:
             with suppress(InvalidInput):

@@ -7,17 +7,22 @@ from omni_tools_basic.store import Item
 
 MOST_SAID = 12
 _SLIGHT = {"a", "an", "the", "my", "to", "for", "about", "of", "on", "that", "this", "it", "one"}
-_SLIGHT |= {"timer", "reminder", "alarm", "countdown", "note", "list"}
+_SLIGHT |= {"note", "list"}
+_EVERYTHING = {"all", "every", "everything", "item", "whole", "entire", "note", "list"}
+_EVERYTHING |= {"the", "my", "of", "on"}
+
+
+def _words(text: str) -> set[str]:
+    return {re.sub(r"(?<=\w{3})s$", "", word) for word in re.findall(r"\w+", text.casefold())}
 
 
 def keywords(text: str) -> set[str]:
-    words = re.findall(r"\w+", text.casefold())
-    return {re.sub(r"(?<=\w{3})s$", "", word) for word in words} - _SLIGHT
+    return _words(text) - _SLIGHT
 
 
 def names_something(text: str) -> bool:
     """Whether it says more than "all of my notes"."""
-    return bool(keywords(text) - {"all", "every", "everything", "item", "whole", "entire"})
+    return bool(_words(text) - _EVERYTHING)
 
 
 def matching(items: Sequence[Item], query: str) -> list[Item]:

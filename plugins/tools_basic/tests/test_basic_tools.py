@@ -62,6 +62,15 @@ async def test_cancelling_never_guesses(tools):
     assert "leave" in await said(tools, "list_timers")
 
 
+async def test_stopping_a_timer_or_an_alarm_never_costs_a_reminder(tools):
+    await tools.call("set_reminder", message="take my pills", when="in 2 hours")
+    for request in ("Cancel the timer.", "Stop that alarm."):
+        assert not (await tools.within(evidence=(request,)).call("cancel_timer")).ok
+    await tools.call("set_timer", duration="1 hour")
+    assert (await tools.within(evidence=("Cancel the timer.",)).call("cancel_timer")).ok
+    assert "pills" in await said(tools, "list_timers")
+
+
 async def test_lists_are_kept_by_name_and_by_principal(tools):
     for content, name in (("milk", "my grocery list"), ("oat milk", "shopping"), ("sweep", "")):
         await tools.call("task_list", action="upsert", content=content, list_name=name)
@@ -117,5 +126,6 @@ async def test_search_and_capabilities_show_only_what_the_caller_may_use(tools):
 @pytest.mark.parametrize(("name", "adding"), [("working_notes", "add"), ("task_list", "upsert")])
 async def test_clearing_something_that_is_not_there_clears_nothing_else(tools, name, adding):
     await tools.call(name, action=adding, content="figs")
-    assert not (await tools.call(name, action="clear", content="the move")).ok
+    for content in ("the move", "alarms", "that"):
+        assert not (await tools.call(name, action="clear", content=content)).ok
     assert (await tools.call(name, action="clear", content="all items")).result["removed"] == 1
