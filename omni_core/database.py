@@ -47,8 +47,8 @@ class Database:
         return self.file.exists() if self.file else self._in_memory is not None
 
     async def read(self, work: Callable[[Connection], T]) -> T:
-        """Run `work` in a thread, in one transaction."""
-        return await anyio.to_thread.run_sync(self._run, work, False)
+        """Run `work` in a thread, in one transaction. Cancelling does not wait for it."""
+        return await anyio.to_thread.run_sync(self._run, work, False, abandon_on_cancel=True)
 
     async def write(self, work: Callable[[Connection], T]) -> T:
         """Like `read`. It returns once the changes are on disk; if it raises, there are none."""

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 
+import anyio
 import attrs
 from omni_memory_sqlite.retrieval import Hit
 
@@ -16,6 +17,7 @@ log = logging.getLogger(__name__)
 
 TOOL = "document_search"
 MOST = 3
+SPOKEN_S = 0.5  # at most, for an index that is being rewritten
 LEAST_SCORE, LEAST_WORDING = 0.5, 0.75  # with an embedding to go by, and with none
 _PERSONAL = re.compile(r"\b(my|our)\b", re.IGNORECASE)
 
@@ -36,8 +38,10 @@ class Unasked(ContextSource):
             return ()
         if turn.live and not _PERSONAL.search(query.text):
             return ()
+        hits = list[Hit]()
         try:
-            hits = await self._folders.search(query.text, MOST, hurry=turn.live)
+            with anyio.move_on_after(SPOKEN_S if turn.live else None):
+                hits = await self._folders.search(query.text, MOST, hurry=turn.live)
         except StorageError as error:
             log.warning("The folders cannot be searched. %s", error)
             return ()

@@ -49,7 +49,7 @@ class MiniLm(Component, Embedder, EmbeddingModel):
         return self._weights.name
 
     async def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Memory and the router each ask about a request, and the second is told at once."""
+        """Several sources may ask about one request, and all but the first are told at once."""
         if self._last and self._last[0] == tuple(texts):
             return self._last[1].copy()
         vectors = await self._embed(texts)

@@ -27,6 +27,15 @@ _TRAILING = re.compile(
 _REFERS_BACK = re.compile(
     r"(?:it|that|this|he|she|they|his|her|their|what|when|how|where|who|why|if|about)\b", re.I
 )
+_ORDER = (
+    r"(?:please |also |then )*(?:set|add|put|start|cancel|remind|tell|give|show|explain|write|make|"
+    r"find|search|look|list|read|open|run|help|suggest|recommend|describe|translate|summari[sz]e|"
+    r"what|why|how|who|where|when|which|can you|could you)\b"
+)
+_ASKS_MORE = re.compile(rf"(?:[.!;:,]|,? and|,? then|,? so) {_ORDER}|[.!] .*\?$", re.IGNORECASE)
+_BARE_THING = re.compile(r"(?:the|an?|my|our|your|some) \w+", re.IGNORECASE)
+_RUN = re.compile(r"[^\W_]+")
+_PERSON = frozenset({"i", "you", "my", "your", "user"})
 MAX_CHARS = 4096
 
 _NEWS = re.compile(r"\b(?:now|new|actually|currently|these days|from now on|instead)\b,?")
@@ -40,7 +49,8 @@ _NUMBERED = re.compile(r"(?:number |no\. |room |at |on |in )?#$")
 _ONE_PLACE = re.compile(
     r"(i|we|my [\w']+|[\w']+?)(?:'ve| have| has)? "
     r"(?:(?P<home>(?:lives? in|moved to)(?! an? | the ))|"
-    r"(?P<work>works? (?:at|for))|(?P<parking>parked (?:in|at|on))) (?!.*\b(?:when|on|during|in)\b)"
+    r"(?P<work>works? (?:at|for)(?! (?:night|home|weekends?|dawn|noon|free|myself|\d)))|"
+    r"(?P<parking>parked (?:in|at|on))) (?!.*\b(?:when|on|during|in)\b)"
 )
 
 
@@ -52,7 +62,9 @@ def stated(request: str) -> str | None:
     if not (match := _TRAILING.fullmatch(request) or _LEADING.fullmatch(request)):
         return None
     fact = re.sub(r"(?:,? please)?[.?!]*$", "", match[1].strip())
-    return fact if len(fact.split()) > 1 and not _REFERS_BACK.match(fact) else None
+    if _REFERS_BACK.match(fact) or _BARE_THING.fullmatch(fact) or _ASKS_MORE.search(match[1]):
+        return None
+    return fact if len(fact.split()) > 1 else None
 
 
 def subject(fact: str) -> str:
@@ -61,7 +73,8 @@ def subject(fact: str) -> str:
     if len(plain) > 200 or re.search(r"[.;] |, | and | also | not |n't ", plain):
         return ""
     if place := _ONE_PLACE.match(plain):
-        return f"{place[1]}: {place.lastgroup}"
+        nameless = re.search(r"moved to [a-z]", fact)  # "to decaf" is no new home
+        return "" if nameless else f"{place[1]}: {place.lastgroup}"
     if match := _IS.fullmatch(plain):
         name, value = re.sub(r"^the ", "", match[1]), match[2]
         if _ATTRIBUTE.search(name):
@@ -79,19 +92,31 @@ def copies_of(facts: Iterable[str]) -> Callable[[str], bool]:
         by_word[word].append(test)
 
     def holds(text: str) -> bool:
-        words = {*keywords(text := text.casefold()), ""}
+        words = {*_words(text := text.casefold()), ""}
         return any(test(words, text) for word in words for test in by_word.get(word, ()))
 
     return holds
 
 
+def _words(text: str) -> set[str]:
+    """However they are quoted or joined."""
+    return set(keywords(" ".join(_RUN.findall(text))))
+
+
 def _telltale(fact: str) -> tuple[str, Callable[[set[str], str], bool]]:
     """A word that every copy has, and the test of a text that has it."""
-    every = set(keywords(fact))
-    if len(every) < 2:  # one word is too little to go by
-        return "", lambda words, text: fact.strip(" .") in text
+    every = _words(fact)
+    if len(every) < 2:  # one word is too little to go by, unless it is said of the user
+        personal = bool(every) and bool(_PERSON & set(_RUN.findall(fact)))
+        return (
+            "",
+            lambda words, text: (
+                fact.strip(" .") in text
+                or (personal and every <= words and bool(_PERSON & set(_RUN.findall(text))))
+            ),
+        )
     match = _IS.fullmatch(fact[:MAX_CHARS].replace(": ", " is ", 1))
-    value = set(keywords(match[2])) if match else every
+    value = _words(match[2]) if match else every
     value = value if value and every - value else every
     named = every - value or every
     return max(value, key=len), lambda words, text: value <= words and bool(named & words)

@@ -12,6 +12,10 @@ from omni_memory_sqlite.statements import copies_of, stated, subject
         ("Remember this: Zoë's code is 44-71", "Zoë's code is 44-71"),
         ("My car takes diesel. Please remember that.", "My car takes diesel"),
         ("Don't forget that Tom is six, please.", "Tom is six"),
+        ("Remember that I like salt and pepper.", "I like salt and pepper"),
+        ("Keep in mind I'm a beginner. Explain recursion.", None),
+        ("Remember that my locker is 12 and set a timer for 5 minutes", None),
+        ("Don't forget the milk", None),
         ("Remember that.", None),
         ("I remember that day well.", None),
         ("Remember when we met.", None),
@@ -47,6 +51,8 @@ def test_a_thing_with_one_value_is_one_subject(old, new):
         ("the party is at 8", "the party is in room 4"),
         ("I work at the library", "I work at the pool on Sundays"),
         ("I live in Leeds", "I live in a flat"),
+        ("I live in Leeds", "I moved to decaf"),
+        ("I work at the library", "I work at night"),
         ("my PIN is 1234 and my code is 9", "my PIN is 5678"),
     ],
 )
@@ -58,6 +64,9 @@ def test_a_copy_has_the_value_and_something_of_the_subject():
     holds = copies_of(["my favourite colour is teal", "I'm vegetarian"])
     assert holds("Which colour do I like?\nYou like Teal.")
     assert holds("Remember that I'm vegetarian.")
+    assert holds("You are vegetarian.")
+    assert holds("Your favourite colour is “teal”.")
+    assert holds("colour=teal")
     assert not holds("A teal is a duck.")
     assert not holds("Find a vegetarian recipe.")
 
