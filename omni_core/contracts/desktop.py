@@ -67,7 +67,7 @@ class Desktop(Protocol):
         steps: int | None = None,
         confirmer: Confirmer | None = None,
     ) -> Receipt:
-        """Ask for a grant, and wait for a clicked or typed yes. None is the profile's default."""
+        """Ask for a grant, and wait for a clicked or typed yes. None is the default."""
 
     def revoke(self, reason: str = "released") -> None:
         """End the grant, if there is one, and stop any action in progress."""

@@ -2,7 +2,9 @@
 
 import json
 import logging
+from collections.abc import Mapping
 from datetime import UTC, datetime
+from pathlib import Path
 
 import attrs
 
@@ -31,20 +33,20 @@ class Audit:
         self.path = home.state / "logs" / "tools.jsonl"
 
     def record(self, entry: Entry, outcome: str, took_s: float) -> None:
-        line = {
-            "version": FORMAT_VERSION,
-            "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
-            **attrs.asdict(entry),
-            "outcome": outcome,
-            "elapsed_ms": round(took_s * 1000),
-        }
-        try:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.path.touch(mode=0o600)
-            with self.path.open("a") as file:  # each time, as another omni may be using it too
-                file.write(json.dumps(line) + "\n")
-                full = file.tell() > FILE_BYTES
-            if full:
-                self.path.replace(self.path.with_suffix(".old.jsonl"))
-        except OSError as error:
-            log.error("A tool call could not be recorded: %s", error)
+        fields = {**attrs.asdict(entry), "outcome": outcome, "elapsed_ms": round(took_s * 1000)}
+        append_record(self.path, FORMAT_VERSION, fields)
+
+
+def append_record(path: Path, version: int, fields: Mapping[str, object]) -> None:
+    """Add a dated line to a log that only the user can read, and that cannot fill the disk."""
+    now = datetime.now(UTC).isoformat(timespec="milliseconds")
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+        with path.open("a") as file:  # each time, as another omni may be using it too
+            file.write(json.dumps({"version": version, "time": now, **fields}) + "\n")
+            full = file.tell() > FILE_BYTES
+        if full:
+            path.replace(path.with_suffix(".old.jsonl"))
+    except OSError as error:
+        log.error("A tool call could not be recorded: %s", error)
