@@ -113,9 +113,10 @@ def _without_model(request: str, use: _Use) -> Mapping[str, str] | None:
 
 def _prompt(request: str, uses: Sequence[_Use], tags: Sequence[Mapping[str, str]]) -> Prompt:
     messages = [Message("system", SYSTEM)]
-    for rank in reversed(range(SHOWN if len(uses) == 1 else 2)):
+    count = SHOWN if len(uses) == 1 else 2
+    for rank in reversed(range(count)):
         for use, tag in reversed([*zip(uses, tags, strict=True)]):
-            for example in use.examples[rank : rank + 1]:
+            for example in sorted(use.examples[:count], key=_quotes_nothing)[rank : rank + 1]:
                 given = {k: _typed(use, k, example) for k in use.keys if k in example.arguments}
                 answer = json.dumps({**tag, **given}, ensure_ascii=False)
                 messages += [Message("user", example.said), Message("assistant", answer)]
@@ -125,6 +126,11 @@ def _prompt(request: str, uses: Sequence[_Use], tags: Sequence[Mapping[str, str]
         Sampling(CALL_TOKENS, temperature=0),
         json_schema=shapes[0] if len(shapes) == 1 else {"anyOf": shapes},
     )
+
+
+def _quotes_nothing(example: Example) -> bool:
+    """Shown last, such an example leads a small model to leave out what the request does say."""
+    return not any(quoting.is_quoted(value, example.said) for value in example.arguments.values())
 
 
 def _typed(use: _Use, key: str, example: Example) -> Any:
