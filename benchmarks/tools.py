@@ -56,7 +56,7 @@ from omni_core.turn.tools.route import SEARCH, choose
 HERE = Path(__file__).parent
 PLUGINS = """
 embed_minilm tools_basic tools_web tools_browser tools_shell tasks_background
-memory_sqlite documents
+memory_sqlite documents tools_desktop tools_camera
 """
 MEASURES = {"duration": seconds_in, "expression": evaluate}
 FOLDS = 10
