@@ -26,6 +26,7 @@ COMMANDS = {
     "say": ("omni_core.cli.say:say", "Speak text aloud or into a file."),
     "status": ("omni_core.cli.status:status", "Show what a running omni is doing."),
     "call": ("omni_core.cli.call:app", "Mute, wake or interrupt a running omni."),
+    "link": ("omni_core.cli.link:link", "Print the link to a running omni's portal."),
     "setup": ("omni_core.cli.setup:setup", "Choose a profile for this machine, and try it."),
     "doctor": ("omni_core.cli.doctor:doctor", "Try every part, and give the fix for each fault."),
     "bench": ("omni_core.cli.bench:bench", "Time each stage of a turn on this machine."),

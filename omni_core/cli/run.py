@@ -21,12 +21,24 @@ from omni_core.cli.loop import Stopped, run_until_signal
 from omni_core.cli.options import ProfileOption
 from omni_core.cli.terminal import show
 from omni_core.contracts import OWNER, Language
-from omni_core.control import Background, Control, ControlSocket, Links, Listen, Outbox, Tokens
+from omni_core.control import (
+    Background,
+    Control,
+    ControlSocket,
+    Links,
+    Listen,
+    Outbox,
+    Tokens,
+    Tunnel,
+)
 from omni_core.control.links import add_link_commands
+from omni_core.control.machine import add_machine_commands
 from omni_core.control.microphone import SOURCE as MICROPHONE
 from omni_core.control.microphone import add_microphone_commands, local_call
 from omni_core.control.models import ModelCommands
+from omni_core.control.plugins import add_plugin_commands
 from omni_core.control.questions import add_ask_command
+from omni_core.control.records import add_record_commands
 from omni_core.control.reloading import Reloader
 from omni_core.control.settings import SettingsCommands
 from omni_core.control.state import add_state_commands
@@ -52,20 +64,34 @@ def run(
     background: Annotated[
         bool, typer.Option("--background", help="As a service: see `omni call listen`.")
     ] = False,
+    share: Annotated[
+        bool,
+        typer.Option(
+            "--share",
+            help="Print a link and a QR code for phones on the local network. "
+            "`--share tunnel` does so for the whole internet, through cloudflared.",
+        ),
+    ] = False,
+    way: Annotated[str | None, typer.Argument(metavar="[tunnel]", hidden=True)] = None,
 ) -> None:
     """On a terminal, Enter mutes and unmutes; in push mode, it starts and ends your turn."""
-    home = Home.find()
-    given = [Listen(host, port), TerminalProgress(), *([Background()] if background else [])]
-    reloader = Reloader(profiles.load(profile, home), home, given)
+    if way and not (share and way == "tunnel"):
+        raise typer.BadParameter(f"{way!r} is not expected. Write --share, or --share tunnel.")
+    home, tunnel = Home.find(), Tunnel() if way else None
+    listen = Listen(host, port, share and not tunnel)
+    given = [listen, TerminalProgress(), tunnel, Background() if background else None]
+    reloader = Reloader(profiles.load(profile, home), home, list(filter(None, given)))
     with suppress(Stopped):
-        run_until_signal(_Session(reloader).run)
+        run_until_signal(_Session(reloader, share, tunnel).run)
 
 
 class _Session:
-    """What outlasts a reload: the keyboard, and whether the microphone is muted."""
+    """What outlasts a reload: the keyboard, the tunnel, and whether the microphone is muted."""
 
-    def __init__(self, reloader: Reloader) -> None:
+    def __init__(self, reloader: Reloader, share: bool, tunnel: Tunnel | None) -> None:
         self._reloader = reloader
+        self._share = share
+        self._tunnel = tunnel
         self._began = BEGAN
         self._muted = False
         self._reading = False
@@ -74,6 +100,8 @@ class _Session:
     async def run(self) -> None:
         with self._typed, self._lines:
             async with task_group() as self._tasks:
+                if self._tunnel:
+                    self._tasks.start_soon(self._tunnel.keep)
                 await self._reloader.run(self._serve)
 
     async def _serve(self, runtime: Runtime) -> None:
@@ -89,6 +117,8 @@ class _Session:
                 _add_commands(runtime, self._reloader, calls, started, tasks)
                 approvals, outbox = runtime.get(Approvals), runtime.get(Outbox)
                 runtime.frontends()
+                if self._share:
+                    runtime.get(Links).require_portal()
                 async with ControlSocket(home, runtime.profile).serving(control):
                     _log_to(home.state / "logs" / f"run-{runtime.profile.name}.log")
                     show(f"Starting on the {runtime.profile.name} profile.")
@@ -139,6 +169,9 @@ def _add_commands(
         add_ask_command(control, runtime.get(Pipeline), started)
     add_tool_commands(control, runtime.get(Gate), runtime.get(Approvals))
     add_link_commands(control, runtime.get(Links), runtime.get(Tokens))
+    add_machine_commands(control, runtime, started)
+    add_plugin_commands(control, runtime, reloader, started)
+    add_record_commands(control, runtime.get(Home))
     settings = SettingsCommands(control, runtime, reloader)
     add_voice_commands(control, runtime, settings, started)
     ModelCommands(control, runtime, settings, tasks)

@@ -50,6 +50,11 @@ class Scheduler:
         self._waiting: list[_Claim] = []
         self._reserved: Counter[Lane] = Counter()
 
+    @property
+    def queue(self) -> list[Lane]:
+        """The lane of each step that is running or waiting."""
+        return [claim.lane for claim in (self._running, *self._waiting) if claim]
+
     @asynccontextmanager
     async def step(self, lane: Lane, preempt: Callable[[], None]) -> AsyncIterator[None]:
         """Hold the machine for one step. `preempt` is called if a higher lane wants it."""

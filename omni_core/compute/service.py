@@ -31,10 +31,13 @@ class Compute:
             cores = min(cores, len(os.sched_getaffinity(0)))
         self.threads = settings.threads or cores
         self.has_launcher = residency is not None  # whether this is a GPU profile
+        self.workers: list[Worker] = []
         self._logs = home.state / "logs"
         self._services = scheduler, governor, residency
 
     def worker(self, name: str, engine: str) -> Worker:
         """A worker for `engine`, a "module:Class" that only the worker process imports."""
         scheduler, governor, residency = self._services
-        return Worker(name, engine, scheduler, self._logs / f"{name}.log", governor, residency)
+        worker = Worker(name, engine, scheduler, self._logs / f"{name}.log", governor, residency)
+        self.workers.append(worker)
+        return worker

@@ -62,6 +62,10 @@ class Worker:
         return self._link is not None
 
     @property
+    def pid(self) -> int | None:
+        return self._link.process.pid if self._link else None
+
+    @property
     def idle_s(self) -> float:
         return 0.0 if self._holds else anyio.current_time() - self._used_at
 

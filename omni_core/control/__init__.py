@@ -2,11 +2,12 @@
 
 from omni_core.control.background import Background
 from omni_core.control.commands import Control, Controller, Emit
-from omni_core.control.links import Links
+from omni_core.control.links import Links, terminal_qr
 from omni_core.control.listen import Listen
 from omni_core.control.outbox import Announcement, Outbox
 from omni_core.control.socket import ControlSocket, NotRunning
 from omni_core.control.tokens import Grant, Tokens
+from omni_core.control.tunnel import Tunnel
 
 __all__ = [
     "Announcement",
@@ -21,4 +22,6 @@ __all__ = [
     "NotRunning",
     "Outbox",
     "Tokens",
+    "Tunnel",
+    "terminal_qr",
 ]

@@ -1,5 +1,6 @@
 """Links to the portal. A token rides in the fragment, which a browser never sends to a server."""
 
+import io
 from datetime import datetime
 from typing import Literal
 from urllib.parse import quote
@@ -20,6 +21,8 @@ class Links:
 
     def __init__(self, tokens: Tokens) -> None:
         self.addresses: dict[Page, str] = {}  # "shared" only if other devices can reach it
+        self.served = False  # known before they are
+        self.unshared = "Only this machine can reach omni. Start it with `omni run --share`."
         self._tokens = tokens
 
     async def to(self, page: Page) -> str:
@@ -32,8 +35,15 @@ class Links:
         if page in self.addresses:
             return self.addresses[page]
         if self.addresses:
-            raise Unsupported("Only this machine can reach omni. Start it with `omni run --share`.")
-        raise Unsupported("This omni serves no portal. Add [plugins.portal_web] to its profile.")
+            raise Unsupported(self.unshared)
+        self.require_portal()
+        raise Unsupported("omni is still starting.")
+
+    def require_portal(self) -> None:
+        if not self.served:
+            raise Unsupported(
+                "This omni serves no portal. Add [plugins.portal_web] to its profile."
+            )
 
 
 @attrs.frozen
@@ -58,6 +68,14 @@ class Opened:
 
 def with_token(address: str, token: str) -> str:
     return f"{address}#token={quote(token, safe='')}"
+
+
+def terminal_qr(url: str) -> str:
+    import segno
+
+    drawn = io.StringIO()
+    segno.make_qr(url).terminal(drawn, compact=True)
+    return drawn.getvalue().rstrip("\n")
 
 
 def add_link_commands(control: Control, links: Links, tokens: Tokens) -> None:

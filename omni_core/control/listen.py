@@ -1,4 +1,4 @@
-"""What `omni run --host --port` asked for."""
+"""What `omni run --host --port --share` asked for."""
 
 import attrs
 
@@ -9,3 +9,4 @@ class Listen:
 
     host: str | None = None
     port: int | None = None
+    share: bool = False  # on the local network, and always with TLS

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
 import anyio
@@ -132,7 +133,9 @@ class ModelCommands:
 
     async def delete(self, name: str) -> int:
         """Returns the bytes freed."""
-        cached_as, _ = await anyio.to_thread.run_sync(self._store.locate, name)
+        cached_as = name
+        with suppress(ModelError):  # it may be a tag that only another profile's plugin knows
+            cached_as, _ = await anyio.to_thread.run_sync(self._store.locate, name)
         if {name, cached_as} & self._store.in_use:
             raise InvalidInput(f"{name} is in use. Activate another model first.")
         await self.pause(name)

@@ -64,22 +64,33 @@ class Reloader:
         """The profile as its files have it now."""
         return profiles.load(str(self.file if self.file.exists() else self._original), self._home)
 
-    def text(self) -> str:
+    def draft(self, changes: Collection[Change]) -> tuple[str, Profile]:
+        """The file and the profile as they would be with these changes."""
+        text = profile_editing.edited(self.file, self._text(), changes)
+        return text, profiles.from_text(self.file, text, self._home)
+
+    def save(self, changes: Collection[Change], in_force: Collection[Change] = ()) -> Profile:
+        """If omni cannot start with these changes, all but those `in_force` are taken back."""
+        before, (after, saved) = self._text(), self.draft(changes)
+        self._runtime(saved)  # checks every setting
+        earlier = self._undo[0] if self._undo and self._undo[1] == before else before
+        undo = profile_editing.edited(self.file, earlier, in_force), after
+        try:
+            profile_editing.write(self.file, after)
+        except OSError as error:
+            raise OmniError(f"Cannot save {self.file}: {error.strerror}.") from None
+        self._undo = undo
+        return saved
+
+    def _text(self) -> str:
         if self.file.exists() or self.file == self._original:
             return profiles.read_text(self.file)
         return profile_editing.hiding(self.profile.name)
 
-    def write(self, before: str, after: str, in_force: Collection[Change]) -> None:
-        """If omni cannot start with these edits, all but those `in_force` are taken back."""
-        earlier = self._undo[0] if self._undo and self._undo[1] == before else before
-        undo = profile_editing.edited(self.file, earlier, in_force), after
-        profile_editing.write(self.file, after)
-        self._undo = undo
-
     def _restore(self) -> bool:
         """Only if nobody else has written to the file since."""
         try:
-            if self._undo and self._undo[0] != self._undo[1] == self.text():
+            if self._undo and self._undo[0] != self._undo[1] == self._text():
                 profile_editing.write(self.file, self._undo[0])
                 return True
         except (OmniError, OSError) as error:

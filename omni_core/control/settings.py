@@ -1,4 +1,4 @@
-"""The commands that read and save the profile's settings, list its plugins, and reload it."""
+"""The commands that read and save the profile's settings and reload it."""
 
 from collections.abc import Mapping, Sequence
 from types import NoneType, UnionType
@@ -8,15 +8,14 @@ import anyio
 import anyio.to_thread
 import attrs
 
-from omni_core import plugins
 from omni_core import profile as profiles
 from omni_core.control import wire
 from omni_core.control.commands import Control
 from omni_core.control.reloading import Reloader
-from omni_core.errors import InvalidInput, OmniError
+from omni_core.errors import InvalidInput
 from omni_core.home import Home
 from omni_core.profile import Key, Profile
-from omni_core.profile_editing import Change, edited
+from omni_core.profile_editing import Change
 from omni_core.runtime import Runtime
 from omni_core.tools import Gate, ToolSettings
 
@@ -31,6 +30,7 @@ class Setting:
     choices: tuple[str, ...]
     value: Any  # as saved, or else the default; a secret is hidden
     own: bool  # the user's file sets it
+    question: str  # for a matter of consent, from `ask` in the field's metadata
 
 
 @attrs.frozen
@@ -40,25 +40,13 @@ class Saved:
     settings: list[Setting]
 
 
-@attrs.frozen
-class Plugin:
-    name: str
-    version: str
-    summary: str
-    enabled: bool  # in the saved profile
-    running: bool
-    problem: str  # why it cannot run here
-
-
 class SettingsCommands:
     def __init__(self, control: Control, runtime: Runtime, reloader: Reloader) -> None:
-        self._runtime = runtime
         self._reloader = reloader
         self._home, self._gate = runtime.get(Home), runtime.get(Gate)
         self._saving = anyio.Lock()
         control.add("settings.get", self.get)
         control.add("settings.save", self.save)
-        control.add("plugins.list", self.list_plugins)
         control.add("reload", self.reload)
 
     async def get(self) -> Saved:
@@ -70,8 +58,11 @@ class SettingsCommands:
 
     async def write(self, changes: Sequence[Change], in_force: Sequence[Change]) -> Saved:
         """Those of the changes that are `in_force` need no reload."""
+        for change in changes:
+            if profiles.HIDDEN in repr(change.value):
+                raise InvalidInput(f"{'.'.join(change.key)} has a hidden part. Give all of it.")
         async with self._saving:
-            saved = await anyio.to_thread.run_sync(self._write, changes, in_force)
+            saved = await anyio.to_thread.run_sync(self._reloader.save, changes, in_force)
             keys = [("tools",), *(change.key for change in in_force)]
             self._reloader.profile = _with(self._reloader.profile, saved, keys)
             self._gate.settings = saved.settings(("tools",), ToolSettings)
@@ -82,42 +73,6 @@ class SettingsCommands:
         await self.get()  # so that a mistake in the file is told with nothing stopped
         self._reloader.request()
         return self._reloader.starts
-
-    async def list_plugins(self) -> list[Plugin]:
-        saved = await anyio.to_thread.run_sync(self._reloader.saved)
-        installed = await anyio.to_thread.run_sync(plugins.installed)
-        running = {part.offer.plugin for part in self._runtime.components}
-        return [
-            Plugin(
-                name,
-                entry.dist.version if entry.dist else "",
-                (entry.dist and entry.dist.metadata["Summary"]) or "",
-                name in saved.plugins,
-                name in running,
-                await self._problem(name),
-            )
-            for name, entry in sorted(installed.items())
-        ]
-
-    async def _problem(self, plugin: str) -> str:
-        for part in self._runtime.components:
-            if part.offer.plugin == plugin and not part.instance.ready:
-                return "It is not ready. Its log may say why."
-        return ""
-
-    def _write(self, changes: Sequence[Change], in_force: Sequence[Change]) -> Profile:
-        for change in changes:
-            if profiles.HIDDEN in repr(change.value):
-                raise InvalidInput(f"{'.'.join(change.key)} has a hidden part. Give all of it.")
-        file, before = self._reloader.file, self._reloader.text()
-        after = edited(file, before, changes)
-        saved = profiles.from_text(file, after, self._home)
-        Runtime(saved, self._home)  # checks every setting
-        try:
-            self._reloader.write(before, after, in_force)
-        except OSError as error:
-            raise OmniError(f"Cannot save {file}: {error.strerror}.") from None
-        return saved
 
     def _describe(self, saved: Profile) -> Saved:
         runtime = Runtime(saved, self._home)
@@ -139,7 +94,9 @@ class SettingsCommands:
             shown = _jsonable(value if written is None else written)
             shown = shown and profiles.masked({field.name: shown})[field.name]
             own = saved.origins.get(key) == self._reloader.file
-            found.append(Setting(key, *_kind(field.type), shown, own))
+            found.append(
+                Setting(key, *_kind(field.type), shown, own, field.metadata.get("ask", ""))
+            )
         return found
 
 

@@ -24,7 +24,9 @@ def on_a_terminal(home, *arguments):
         while text.encode() not in unread:
             assert select.select([ours], [], [], 60)[0], f"no {text!r} in {unread.decode()}"
             unread.extend(os.read(ours, 4096))
-        del unread[: unread.index(text.encode()) + len(text)]
+        read = unread[: unread.index(text.encode()) + len(text)]
+        del unread[: len(read)]
+        return read.decode(errors="replace")
 
     command = [sys.executable, "-c", TAKE_TERMINAL, *(arguments or ["run"])]
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)

@@ -4,14 +4,14 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-import anyio
 import attrs
-from cli.omni_stage import Ear, Microphone, Props, parrot
+from anyio.from_thread import start_blocking_portal
+from cli.omni_stage import Ear, Microphone, Props, obey, parrot
 from rigs.process import running_omni, wait_until
 
 from omni_core import hookimpl, profile
-from omni_core.contracts import Component, VoiceChoice, VoiceCloner
-from omni_core.control import ControlSocket
+from omni_core.contracts import Component, Frontend, VoiceChoice, VoiceCloner
+from omni_core.control import Control, ControlSocket
 from omni_core.errors import ModelError, OmniError
 from omni_core.home import Home
 from omni_core.media import decode_audio
@@ -44,6 +44,10 @@ class BrainSettings:
     microphone: dict[str, int] = attrs.Factory(dict)
 
 
+def answer(prompt):
+    return obey(prompt) if prompt.tools else parrot(prompt)
+
+
 class Brain(Component, ScriptedLanguage):
     suggested_models = (
         Suggestion("acme/large", 0.1),
@@ -52,7 +56,7 @@ class Brain(Component, ScriptedLanguage):
     )
 
     def __init__(self, settings: BrainSettings, store: ModelStore):
-        ScriptedLanguage.__init__(self, parrot)
+        ScriptedLanguage.__init__(self, answer)
         self._resolve = partial(store.resolve, settings.model, lambda *_: Plan(("model.bin",)))
 
     async def fetch(self):
@@ -103,14 +107,43 @@ class choir:
         register(Choir)
 
 
+class garden:
+    @staticmethod
+    @hookimpl
+    def register_frontends(register):
+        from omni_portal_web.centre import Centre
+
+        class Garden(Frontend):
+            def __init__(self, centre: Centre, control: Control):
+                async def plants() -> list[str]:
+                    return ["fern", "moss"]
+
+                control.add("garden.plants", plants)
+                centre.add_page("garden", "Garden", Path(__file__).with_name("garden"))
+
+        register(Garden)
+
+
+class submarine:
+    @staticmethod
+    @hookimpl
+    def register_frontends(register):
+        class Submarine(Frontend):
+            async def check(self):
+                raise OmniError("There is no <b>sea</b> here.")
+
+        register(Submarine)
+
+
 @attrs.frozen
 class Workshop:
     home: Home
     omni: object
     socket: ControlSocket
+    loop: object  # in a thread, since Playwright has one running in this
 
     def __call__(self, command, **arguments):
-        return anyio.run(self.socket.request, command, arguments)
+        return self.loop.call(self.socket.request, command, arguments)
 
     def model(self, name):
         return next(each for each in self("models.list") if each["name"] == name)
@@ -137,7 +170,8 @@ def installed(folder, hub):
     metadata.mkdir(parents=True)
     (metadata / "METADATA").write_text("Name: omni-workshop\nVersion: 1.0\nSummary: <b>Parts</b>\n")
     (metadata / "entry_points.txt").write_text(
-        "[omni.plugins]\nworkshop = rigs.workshop\nchoir = rigs.workshop:choir\n"
+        "[omni.plugins]\nworkshop = rigs.workshop\n"
+        + "".join(f"{name} = rigs.workshop:{name}\n" for name in ("choir", "garden", "submarine"))
     )
     path = f"{metadata.parent}:{Path(__file__).parents[1]}"
     return {"PYTHONPATH": path, "HF_ENDPOINT": hub.url, "no_proxy": "127.0.0.1"}
@@ -146,5 +180,8 @@ def installed(folder, hub):
 @contextmanager
 def running_workshop(folder, hub, text=PROFILE, *, arguments=(), env=None):
     home, env = Home.under(folder / "home"), installed(folder, hub) | (env or {})
-    with running_omni(home, text, arguments=arguments, env=env) as omni:
-        yield Workshop(home, omni, ControlSocket(home, profile.load(str(omni.profile), home)))
+    with (
+        running_omni(home, text, arguments=arguments, env=env) as omni,
+        start_blocking_portal() as loop,
+    ):
+        yield Workshop(home, omni, ControlSocket(home, profile.load(str(omni.profile), home)), loop)

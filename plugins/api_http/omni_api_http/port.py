@@ -19,6 +19,13 @@ from omni_core.errors import OmniError
 # A peer that has vanished, or takes nothing more, loses its socket and its call in two minutes.
 _DEAD_PEER = {"TCP_KEEPIDLE": 60, "TCP_KEEPINTVL": 15, "TCP_USER_TIMEOUT": 120_000}
 
+_VIRTUAL_CARDS = ("br-", "docker", "lx", "podman", "tap", "tun", "utun", "veth", "virbr", "vm")
+
+
+def on_the_network(host: str) -> str:
+    """The host to listen on so that other devices can connect."""
+    return "0.0.0.0" if is_loopback(host) else host
+
 
 class _Listener(socket.socket):
     """Remembers its connections, which hypercorn gives no way to break off."""
@@ -90,14 +97,23 @@ class Port(Config):
                 connection.shutdown(socket.SHUT_RDWR)
 
     def addresses(self) -> list[str]:
-        """Those that reach the socket, the network's first."""
+        """Those that reach the socket, the one that a phone is likeliest to reach first."""
         address = ip_address(self.host)
         if not (address and address.is_unspecified):
             return [self.host]
         family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
-        cards = psutil.net_if_addrs().values()
-        found = [each.address for card in cards for each in card if each.family == family]
-        return sorted((each for each in found if "%" not in each), key=is_loopback) or [self.host]
+        up = {card for card, state in psutil.net_if_stats().items() if state.isup}
+        found = {
+            each.address: (
+                is_loopback(each.address),
+                card not in up,
+                card.startswith(_VIRTUAL_CARDS),
+            )
+            for card, addresses in psutil.net_if_addrs().items()
+            for each in addresses
+            if each.family == family and "%" not in each.address
+        }
+        return sorted(found, key=found.__getitem__) or [self.host]
 
     def create_sockets(self) -> Sockets:
         mine: list[socket.socket] = [self._socket]

@@ -18,7 +18,7 @@ from omni_api_http.engines import Engines
 from omni_api_http.failures import failure
 from omni_api_http.guard import Access, Guard, is_loopback
 from omni_api_http.metrics import Metrics
-from omni_api_http.port import Port
+from omni_api_http.port import Port, on_the_network
 from omni_api_http.realtime import serve_realtime
 from omni_api_http.settings import Settings
 from omni_api_http.status import Status
@@ -54,7 +54,7 @@ class HttpApi(Frontend):
         embedder: EmbeddingModel | None,
     ) -> None:
         listen = listen or Listen()
-        host = listen.host or settings.host
+        host = listen.host or (on_the_network(settings.host) if listen.share else settings.host)
         self.url = ""  # once started
         self.guard = Guard(settings, host, tokens)
         self.admission = Admission(settings)
@@ -65,6 +65,7 @@ class HttpApi(Frontend):
         self.app.before_websocket(self._check)
         self.app.register_error_handler(Exception, _explain)
         self._settings = settings
+        self._sharing = listen.share
         self._home = home
         self._activity = activity
         self._port = Port(settings, host)
@@ -126,7 +127,7 @@ class HttpApi(Frontend):
             return None
         if is_loopback(port.host):
             return None
-        if settings.allow_plain_http:
+        if settings.allow_plain_http and not self._sharing:
             return Notice("Plain HTTP is on: the network can read tokens and talk.", problem=True)
         from omni_api_http import tls
 

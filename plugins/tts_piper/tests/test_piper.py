@@ -54,6 +54,13 @@ async def test_speed_and_voice_can_be_chosen(speech):
     assert await length(Voice("en_US-john-medium")) > HEARING_RATE
 
 
+async def test_choosing_a_voice_gives_the_settings_that_keep_it(speech):
+    usual, other = speech.voices()
+    assert await speech.choose_voice(other) == {"voice": other, "other_voices": [usual]}
+    assert speech.voices() == [other, usual]
+    await speech.choose_voice(usual)
+
+
 @pytest.mark.parametrize("text", [".", "…", "[[ x ]]", "你好"])
 async def test_odd_text_is_no_fault(speech, text):
     for phrase in (Phrase(text), Phrase(text, lead_in=text, continues=True)):

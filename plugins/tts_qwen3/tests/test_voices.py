@@ -41,6 +41,11 @@ async def test_voices_are_switched_in_a_running_engine(home, started, say, clip,
         assert len({samples.tobytes() for samples in (female, male, mine)}) == 3
         voices("rm", "me")
         assert np.array_equal(await say(speech), female)
+        await speech.add_voice("again", recording.read_bytes(), "My words.")
+        await speech.choose_voice("again")
+        assert np.array_equal(await say(speech), mine)
+        await speech.remove_voice("again")
+        assert speech.voices() == ["female", "male"]
         assert speech._worker.starts == 1
 
 
