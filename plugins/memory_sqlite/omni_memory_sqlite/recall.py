@@ -49,7 +49,10 @@ class Recall(Component, ContextSource):
             with suppress(OmniError):  # a full disk must not keep them from being read
                 await self._store.index.embed_waiting(at_most=WAITED_FOR)
         sift = partial(relevance.relevant, request=query.text)
+        hurried = turn.live and not relevance.is_personal(query.text)
         try:
+            if hurried and not await self._store.mentions(turn.principal.name, query.text):
+                return ()
             found = await self._store.search(
                 "fact", turn.principal.name, query.text, relevance.MOST, sift=sift
             )

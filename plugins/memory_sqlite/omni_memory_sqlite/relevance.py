@@ -26,7 +26,11 @@ def likely(found: Sequence[Found]) -> list[Memory]:
     return [each.memory for each in found if strength(each.hit) >= LEAST_WHEN_ASKED]
 
 
+def is_personal(request: str) -> bool:
+    return bool(_PERSONAL.search(request) and _ASKS.search(request))
+
+
 def relevant(hits: Sequence[Hit], request: str) -> list[Hit]:
-    least = LEAST_WHEN_PERSONAL if _PERSONAL.search(request) and _ASKS.search(request) else LEAST
+    least = LEAST_WHEN_PERSONAL if is_personal(request) else LEAST
     least = max([least, *(CLOSE * strength(hit) for hit in hits)])
     return [hit for hit in hits if strength(hit) >= least][:MOST]

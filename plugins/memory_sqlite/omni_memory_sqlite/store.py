@@ -16,7 +16,7 @@ from omni_core.database import Connection, Database
 from omni_core.home import Home
 from omni_memory_sqlite.retrieval import SCHEMA, Hit, Index, tables
 from omni_memory_sqlite.retrieval.tables import AMONG
-from omni_memory_sqlite.retrieval.terms import storable
+from omni_memory_sqlite.retrieval.terms import few, storable, terms_of
 
 Kind = Literal["fact", "exchange"]
 
@@ -169,6 +169,13 @@ class Store:
         memories = {each.id: each for each in await self.get([*best])} if best else {}
         found = [Found(memories[h.key], h) for h in hits if best[h.key] is h and h.key in memories]
         return found[:limit]
+
+    async def mentions(self, person: str, request: str) -> bool:
+        """Whether any of their facts shares a word with it. That needs no embedding."""
+        scope, terms = _scope("fact", person, ""), few(terms_of(request))
+        return self.database.exists and await self.database.read(
+            lambda database: tables.mentions(database, scope, terms)
+        )
 
     async def holding(
         self, person: str, holds: Callable[[str], bool], kind: Kind | None = None

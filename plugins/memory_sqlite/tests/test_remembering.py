@@ -75,7 +75,9 @@ async def test_a_fact_outlasts_a_restart_and_is_shown_only_when_it_bears_on_the_
         assert receipt.result["say"] == "I'll remember: my locker is number 12."
     async with running(home) as omni:
         assert "my locker is number 12" in await omni.shown("Which is my locker?")
-        assert "12" not in await omni.shown("Why is the sky blue?")
+        assert "12" in await omni.shown("Locker number?", live=True)
+        for live in (True, False):
+            assert "12" not in await omni.shown("Why is the sky blue?", live=live)
 
 
 async def test_a_newer_fact_replaces_an_older_one_which_is_kept_out_of_sight(home):

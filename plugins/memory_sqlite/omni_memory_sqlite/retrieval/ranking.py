@@ -15,7 +15,7 @@ from omni_memory_sqlite.retrieval.terms import few, terms_of
 from omni_memory_sqlite.retrieval.vectors import Ids, Signs, Vector
 
 BY_WORDING = 100  # candidates
-MOST_POSTINGS = 60_000  # read for one question, shared among its terms; the newest are read
+MOST_POSTINGS = 30_000  # read for one question, shared among its terms; the newest are read
 WORDING = 0.4  # its share of a score, where there is a vector
 FOLLOWED = 3  # of the best spans, whose references are looked up
 FOLLOW_UPS = 2  # for each

@@ -71,6 +71,13 @@ def purge(database: Connection) -> None:
     database.execute("INSERT INTO words (words) VALUES ('optimize')")
 
 
+def mentions(database: Connection, scope: str, terms: Sequence[str]) -> bool:
+    """Whether any span of the scope has any of the terms."""
+    query = f"""SELECT 1 FROM scopes CROSS JOIN words WHERE name = ? AND words MATCH ?
+        AND words.rowid BETWEEN number << {SCOPE_BITS} AND ((number + 1) << {SCOPE_BITS}) - 1"""
+    return bool(terms and database.execute(query, (scope, " OR ".join(terms))).fetchone())
+
+
 def keys(database: Connection, scope: str) -> set[str]:
     query = (
         "SELECT DISTINCT key FROM spans WHERE scope = (SELECT number FROM scopes WHERE name = ?)"
