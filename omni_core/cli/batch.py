@@ -1,6 +1,5 @@
 """`omni ask --batch`: many prompts, answered a few at a time and printed in order."""
 
-import json
 from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
@@ -73,14 +72,8 @@ async def _answer(
 
     asked = {"text": job.prompt(item.text), "json_schema": job.schema, "attachments": attach}
     answer = await assistant.request("ask.batch", asked, on_event)
-    text, done = answer["text"].strip(), answer["done"]
-    if job.schema:
-        try:
-            text = json.loads(text)["label"]
-        except (ValueError, KeyError, TypeError):
-            text = None
-        if text not in job.labels:
-            raise EngineError("The model did not choose one of the labels.")
+    done = answer["done"]
+    text = job.result(answer["text"], cut_short=done["reason"] == "length")
     return {"text": text, "reason": done["reason"], "usage": done["usage"]}
 
 

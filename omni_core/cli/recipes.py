@@ -1,12 +1,13 @@
 """What `omni ask --batch` does with each text."""
 
 import enum
+import json
 import re
 from typing import Any
 
 import attrs
 
-from omni_core.errors import InvalidInput
+from omni_core.errors import EngineError, InvalidInput
 
 
 class Recipe(enum.StrEnum):
@@ -20,19 +21,33 @@ class Recipe(enum.StrEnum):
 @attrs.frozen
 class Job:
     instruction: str = ""  # with none, each text is a prompt of its own
-    cue: str = ""  # follows the text, so that a small model does not answer or obey it
+    field: str = ""  # the reply is asked for as this key of JSON, which leaves no room for chatter
     labels: tuple[str, ...] = ()
 
     def prompt(self, text: str) -> str:
         if not self.instruction:
             return text
-        return f'{self.instruction}\n\nText: """{text}"""\n\n{self.cue}'.strip()
+        asked = f"{self.instruction}\n\n<text>{text}</text>"
+        return f"{asked}\n\nReply in JSON, with the key {self.field}." if self.field else asked
 
     @property
     def schema(self) -> dict[str, Any] | None:
-        label = {"label": {"type": "string", "enum": list(self.labels)}}
-        shape = {"properties": label, "required": ["label"], "additionalProperties": False}
-        return {"type": "object", **shape} if self.labels else None
+        value = {"type": "string", **({"enum": list(self.labels)} if self.labels else {})}
+        shape = {"properties": {self.field: value}, "required": [self.field]}
+        return {"type": "object", **shape, "additionalProperties": False} if self.field else None
+
+    def result(self, reply: str, cut_short: bool) -> str:
+        if not self.field:
+            return reply.strip()
+        try:
+            value = json.loads(reply)[self.field]
+        except (ValueError, KeyError, TypeError):
+            value = None
+        if not isinstance(value, str) or (self.labels and value not in self.labels):
+            wanted = "one of the labels" if self.labels else "in the form that was asked for"
+            problem = "cut short at its limit of tokens" if cut_short else f"not {wanted}"
+            raise EngineError(f"The reply was {problem}.")
+        return value.strip()
 
 
 def job_for(recipe: Recipe | None, detail: str) -> Job:
@@ -40,26 +55,17 @@ def job_for(recipe: Recipe | None, detail: str) -> Job:
         case None:
             return Job(detail)
         case Recipe.SUMMARISE | Recipe.SUMMARIZE:
-            how = detail or "in one short sentence"
-            return Job(f"Summarise the text {how}.", "Reply with only the summary.")
+            return Job(f"Summarise the text {detail or 'in one short sentence'}.", "summary")
         case Recipe.REWRITE:
             how = detail or "in clear, plain words, with correct spelling and grammar"
-            return Job(
-                f"Rewrite the text {how}. Keep its meaning and its facts.",
-                "Reply with only the rewritten text.",
-            )
+            return Job(f"Rewrite the text {how}. Keep its meaning and its facts.", "rewritten_text")
         case Recipe.TRANSLATE:
             if not detail:
                 raise InvalidInput("Name the language, as in: --recipe translate French")
-            return Job(
-                f"Translate the text into {detail}.", f"Reply with only the {detail} translation."
-            )
+            key = "_".join([*re.findall(r"\w+", detail.lower()), "translation"])
+            return Job(f"Translate the text into {detail}.", key)
         case Recipe.CLASSIFY:
             labels = tuple(dict.fromkeys(filter(None, map(str.strip, re.split("[,;]", detail)))))
             if len(labels) < 2:
                 raise InvalidInput('Give the labels, as in: --recipe classify "praise, complaint"')
-            return Job(
-                f"Classify the text as one of: {', '.join(labels)}.",
-                'Which fits it best? Reply in JSON, as {"label": "..."}.',
-                labels,
-            )
+            return Job(f"Classify the text as one of: {', '.join(labels)}.", "label", labels)

@@ -12,7 +12,7 @@ ECHO = 0.25  # the weight of a word of the request, which a reply may repeat wit
 BORROWED = 0.4  # the share of its other words that a reply must have from the excerpts
 FURTHER = 0.3  # the share of the first place's weight that another must add
 
-_WORD = re.compile(r"[\u3040-\u9fff]|\w*\d(?:[.,]?\w)*|\w{3,}")
+_WORD = re.compile(r"[\u3040-\u9fff]|\d+(?:[.,]\d+)*|[^\W\d_]{3,}")
 _COMMON = frozenset(
     re.findall(
         r"\w+",

@@ -21,11 +21,9 @@ def test_replies_come_in_order_and_a_failure_costs_only_its_own(stage, omni, tmp
     assert "1 of 11 got no answer" in done.err
 
 
-def test_a_recipe_wraps_each_text_and_json_names_its_row(stage, omni, tmp_path):
+def test_an_instruction_wraps_each_text_and_json_names_its_row(stage, omni, tmp_path):
     file = written(tmp_path, "a.csv", 'Reviews\n\nID;Note\nx1;"Très\nbien"\n', "cp1252")
-    done = omni(
-        "ask", "--batch", file, "--column", "note", "--recipe", "translate", "Dutch", "--json"
-    )
+    done = omni("ask", "--batch", file, "--column", "note", "Put it into Dutch.", "--json")
     result = json.loads(done.out)
     assert (result["row"], result["id"], result["input"]) == (4, "x1", "Très\nbien")
     assert "into Dutch" in result["text"] and "Très\nbien" in result["text"] and not done.status

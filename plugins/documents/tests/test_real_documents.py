@@ -113,6 +113,12 @@ def test_a_batch_is_classified_into_its_labels(real, tmp_path):
     assert {each["text"] for each in results} <= {"praise", "complaint"}
 
 
+def test_a_recipe_gives_its_text_alone(real, tmp_path):
+    (file := tmp_path / "lines.txt").write_text("The dog is asleep.")
+    done = real("ask", "--batch", file, "--recipe", "rewrite")
+    assert "dog" in done.stdout and "{" not in done.stdout, done
+
+
 def test_the_official_clients_get_the_same_embeddings(real):
     texts = ["The dog is asleep.", "A puppy naps.", "Shares fell."]
     theirs, ours = (
