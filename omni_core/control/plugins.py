@@ -1,6 +1,7 @@
 """The commands that list the installed plugins, and find out whether one can run here."""
 
 import logging
+from typing import Any
 
 import anyio
 import anyio.to_thread
@@ -66,7 +67,7 @@ def add_plugin_commands(
             reloader.draft, [Change(("plugins", name, "enabled"), True)]
         )
         trial = await anyio.to_thread.run_sync(Runtime, profile, runtime.get(Home))
-        built = [trial.get(offer.component) for offer in trial.offers if offer.plugin == name]
+        built: list[Any] = [trial.get(o.component) for o in trial.offers if o.plugin == name]
         unstarted = (each for each in built if {Frontend, Launcher} & {*type(each).__mro__})
         return [await each.check() for each in unstarted if hasattr(each, "check")]
 
