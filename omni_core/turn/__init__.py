@@ -1,5 +1,6 @@
 """The one way of a turn: comprehension, language, speech."""
 
+from omni_core.turn.chat import Answer, Said, take_question
 from omni_core.turn.context import Context
 from omni_core.turn.conversation import Conversation, Entry, new_id
 from omni_core.turn.conversations import Conversations
@@ -11,6 +12,7 @@ from omni_core.turn.subtitles import to_srt, to_vtt
 from omni_core.turn.tools import Router, ToolLoop, fill, reading_choices, shown
 
 __all__ = [
+    "Answer",
     "AssistantSettings",
     "Context",
     "Conversation",
@@ -21,12 +23,14 @@ __all__ = [
     "Pipeline",
     "Recordings",
     "Router",
+    "Said",
     "ToolLoop",
     "check_sight",
     "fill",
     "new_id",
     "reading_choices",
     "shown",
+    "take_question",
     "to_srt",
     "to_vtt",
     "with_sight",
