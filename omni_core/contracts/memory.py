@@ -57,3 +57,7 @@ class Forgetter(Protocol):
 
     async def forget_copies(self, principal: str, holds: Callable[[str], bool]) -> None:
         """Erase whatever of theirs has a text that `holds`. It may be called before `start`."""
+
+    async def forget_conversation(self, principal: Principal, conversation: str) -> None:
+        """Erase what is kept of it. The default suits a cache that lets go of all of theirs."""
+        await self.forget_copies(principal.name, lambda text: False)

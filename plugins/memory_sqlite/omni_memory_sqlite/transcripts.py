@@ -7,7 +7,7 @@ import anyio
 import attrs
 from anyio.abc import TaskGroup
 
-from omni_core.contracts import Component, Exchange, Forgetter, TurnObserver
+from omni_core.contracts import Component, Exchange, Forgetter, Principal, TurnObserver
 from omni_core.errors import OmniError
 from omni_core.tasks import Changes
 from omni_memory_sqlite.store import Memory, Store, own_conversation
@@ -52,6 +52,7 @@ class Transcripts(Component, TurnObserver, Forgetter):
                 person,
                 "exchange",
                 conversation,
+                topic=exchange.conversation,  # by which it is erased with the rest of that
                 untrusted=exchange.untrusted,
                 id=exchange.id[-12:],
             )
@@ -65,6 +66,11 @@ class Transcripts(Component, TurnObserver, Forgetter):
     async def forget_copies(self, principal: str, holds: Callable[[str], bool]) -> None:
         await self._flush()
         await self._store.erase(await self._store.holding(principal, holds, "exchange"))
+
+    async def forget_conversation(self, principal: Principal, conversation: str) -> None:
+        await self._flush()
+        theirs = await self._store.holding(principal.name, lambda text: True, "exchange")
+        await self._store.erase([each for each in theirs if each.topic == conversation])
 
     async def _keep(self) -> None:
         while True:

@@ -9,7 +9,15 @@ from omni_tools_web import AddressGuard, Network
 from omni_tools_web import Settings as WebSettings
 
 from omni_core import Register, hookimpl
-from omni_core.contracts import Component, Illustrated, Toolbox, ToolContext, tool
+from omni_core.contracts import (
+    Component,
+    Forgetter,
+    Illustrated,
+    Principal,
+    Toolbox,
+    ToolContext,
+    tool,
+)
 from omni_tools_browser import examples
 from omni_tools_browser.program import can_sandbox, find_chromium
 from omni_tools_browser.settings import Settings
@@ -18,7 +26,7 @@ if TYPE_CHECKING:
     from omni_tools_browser.chromium import Chromium
 
 
-class BrowserTools(Component, Toolbox):
+class BrowserTools(Component, Toolbox, Forgetter):
     def __init__(
         self, settings: Settings, guard: AddressGuard | None, network: Network | None
     ) -> None:
@@ -32,6 +40,10 @@ class BrowserTools(Component, Toolbox):
     async def stop(self) -> None:
         if self._chromium:
             await self._chromium.close()
+
+    async def forget_conversation(self, principal: Principal, conversation: str) -> None:
+        if self._chromium:
+            await self._chromium.close_session(ToolContext(principal, conversation))
 
     async def check(self) -> str:
         sandbox = "" if can_sandbox() else ", without its sandbox because omni runs as root"

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from anyio.abc import TaskGroup
 
 from omni_core import Register, hookimpl
-from omni_core.contracts import Component, Toolbox, ToolContext, tool
+from omni_core.contracts import Component, Forgetter, Principal, Toolbox, ToolContext, tool
 from omni_tools_web import examples
 from omni_tools_web.addresses import AddressRefused, parse, require_evidence
 from omni_tools_web.guard import AddressGuard, Network, WebError
@@ -22,7 +22,7 @@ __all__ = [
 ]
 
 
-class WebTools(Component, Toolbox):
+class WebTools(Component, Toolbox, Forgetter):
     def __init__(self, settings: Settings, guard: AddressGuard) -> None:
         self._settings = settings
         self._guard = guard
@@ -32,6 +32,9 @@ class WebTools(Component, Toolbox):
 
         self._web = Web(self._settings, self._guard)
         tasks.start_soon(self._web.shelf.forget_old_pages)
+
+    async def forget_conversation(self, principal: Principal, conversation: str) -> None:
+        self._web.shelf.forget((principal.name, conversation))
 
     async def check(self) -> str:
         allowed = ", ".join(self._settings.allow_private) or "none"

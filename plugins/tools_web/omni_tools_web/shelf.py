@@ -41,6 +41,9 @@ class Shelf:
         own = (kept.page for key, kept in self._kept.items() if key[:2] == _reader(context))
         return list({page.address: page for page in own}.values())
 
+    def forget(self, reader: tuple[str, str]) -> None:
+        self._kept = {key: kept for key, kept in self._kept.items() if key[:2] != reader}
+
     async def forget_old_pages(self) -> None:
         while True:
             await anyio.sleep(KEPT_S / 10)
