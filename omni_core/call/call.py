@@ -1,8 +1,8 @@
 """A call as its frontend sees it: feed it audio, read its events."""
 
 import math
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 import anyio
 from anyio.streams.memory import MemoryObjectReceiveStream
@@ -46,6 +46,7 @@ class Call:
         self._ear = Ear(hearing.voice_activity.meter(), hearing.settings.max_gain_db, self._began)
         self._echo = hearing.echo.filter() if hearing.echo and floor.options.cancel_echo else None
         self._listeners: list[Listener] = []
+        self._deafened = 0
 
     @property
     def conversation(self) -> Conversation:
@@ -77,7 +78,7 @@ class Call:
     def hear(self, samples: Samples) -> None:
         """Take microphone audio at `HEARING_RATE`, in blocks of any size. It never waits."""
         floor = self._floor
-        if floor.muted:
+        if floor.muted or self._deafened:
             return
         if sum(len(each.utterance.audio) for each in self._listeners) * FRAME_S > MAX_BACKLOG_S:
             self.dropped(len(samples) / HEARING_RATE)
@@ -91,7 +92,7 @@ class Call:
 
     def played(self, samples: Samples) -> None:
         """With `cancel_echo`: what the loudspeaker just took, silence too, at `HEARING_RATE`."""
-        if self._echo and not self._floor.muted:
+        if self._echo and not (self._floor.muted or self._deafened):
             self._echo.played(samples)
 
     def dropped(self, seconds: float) -> None:
@@ -153,6 +154,16 @@ class Call:
         if muted:
             self.discard_speech()
         self._floor.update()
+
+    @contextmanager
+    def deafened(self) -> Iterator[None]:
+        """Hear nothing for the block, and leave the user's own mute as they have it."""
+        self._deafened += 1
+        self.discard_speech()
+        try:
+            yield
+        finally:
+            self._deafened -= 1
 
     def sleep(self) -> None:
         """Wait for the wake phrase."""
@@ -284,4 +295,5 @@ class Calls:
                     yield call
                 finally:
                     self.active.remove(call)
+                    self._pipeline.close(call.conversation)
                     tasks.cancel_scope.cancel()

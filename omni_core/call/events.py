@@ -47,6 +47,7 @@ class Ignored:
 
     id: str
     reason: Reason
+    sound: str = ""  # what was heard in place of words, if the recogniser can tell; untrusted
 
 
 @attrs.frozen

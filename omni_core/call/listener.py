@@ -280,10 +280,9 @@ class Listener:
 
     def _ignore(self, reason: Reason) -> None:
         self.stop_speech()
-        if reason == "no_words":
-            floor = self._floor
-            floor.pipeline.sounds.note(floor.principal, floor.conversation.id, self.utterance.sound)
+        floor, sound = self._floor, self.utterance.sound if reason == "no_words" else ""
+        floor.pipeline.sounds.note(floor.principal, floor.conversation.id, sound)
         if reason == "woke":
             self._floor.end_reply("interrupted")
             self._floor.wake()
-        self._floor.emit(Ignored(self.utterance.id, reason))
+        self._floor.emit(Ignored(self.utterance.id, reason, sound))

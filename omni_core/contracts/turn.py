@@ -56,6 +56,7 @@ class ToolAccess:
     client: Mapping[str, Any] = attrs.Factory(dict)  # what the frontend knows, such as a location
     witness: Witness | None = None
     documents: tuple[Document, ...] = ()  # filled in by the pipeline
+    screen: Callable[[Confirmation], Awaitable[None]] | None = None  # shows what is asked aloud
 
 
 @attrs.frozen

@@ -18,6 +18,11 @@ class Conversations(Forgetter):
         """Record each reply as it is added, for as long as the conversation lasts."""
         conversation.on_reply, self._open[conversation] = self._heard, principal
 
+    def close(self, conversation: Conversation) -> None:
+        """Stop following it, so that typed turns may go on under its id."""
+        conversation.on_reply = None
+        self._open.pop(conversation, None)
+
     def written(self, principal: Principal, conversation: str, messages: Sequence[Message]) -> None:
         """Record a reply that has been written, unless its conversation is being followed."""
         if all(each.id != conversation for each in self._open):

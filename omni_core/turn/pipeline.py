@@ -90,6 +90,9 @@ class Pipeline:
             self._conversations.follow(made, principal)
         return made
 
+    def close(self, conversation: Conversation) -> None:
+        self._conversations.close(conversation)
+
     def user_message(self, text: str, tools: ToolAccess | None = None) -> Message:
         """The time goes in the message that asks for it, so that the prompt's prefix stays put."""
         clock = self.settings.clock and not self._tools.has("get_current_time", tools)

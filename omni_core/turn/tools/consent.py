@@ -19,9 +19,12 @@ class Aloud(Confirmer):
 
     listener: Confirmer
     ask: Callable[[str, Confirmation | None], Awaitable[None]]
+    screen: Callable[[Confirmation], Awaitable[None]] | None = None
     spoken: bool = True
 
     async def confirm(self, request: Confirmation) -> bool:
+        if self.screen:
+            await self.screen(request)
         given = (
             f"{key} {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
             for key, value in request.arguments.items()

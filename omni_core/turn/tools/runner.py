@@ -63,7 +63,7 @@ class Runner:
         self._untold: set[str] = set()
         self._confirmer: Confirmer | None = access.confirmer
         if access.confirmer and access.confirmer.spoken:
-            self._confirmer = Aloud(access.confirmer, self._ask)
+            self._confirmer = Aloud(access.confirmer, self._ask, access.screen)
 
     @property
     def steps(self) -> tuple[Message, ...]:

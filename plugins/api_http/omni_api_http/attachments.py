@@ -15,6 +15,7 @@ from omni_core.errors import InvalidInput, TooLarge
 
 MAX_ITEMS: dict[type, int] = {Audio: 8, Image: 16, Video: 4, Document: 16}  # in one request
 MAX_FPS, MAX_FRAMES = 2.0, 32
+MIN_REFERENCE_S, MAX_REFERENCE_S, MAX_REFERENCE_BYTES = 0.5, 30, 10 << 20
 
 _DATA_URL = re.compile(r"data:([^,]{0,200});base64,")
 
@@ -76,6 +77,18 @@ class Attachments:
                 "/v1/audio/transcriptions takes more."
             )
         return decoded
+
+
+async def voice_reference(encoded: str) -> Audio:
+    """A clip whose voice is to be cloned."""
+    clip = await anyio.to_thread.run_sync(
+        lambda: media.decode_audio(
+            unwrap(encoded), None, MAX_REFERENCE_S, max_bytes=MAX_REFERENCE_BYTES
+        )
+    )
+    if clip.seconds < MIN_REFERENCE_S:
+        raise InvalidInput(f"A voice to clone must last at least {MIN_REFERENCE_S} seconds.")
+    return clip
 
 
 def sound_of(item: Media) -> Audio | None:

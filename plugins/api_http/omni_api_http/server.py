@@ -72,7 +72,7 @@ class HttpApi(Frontend):
         self._port_number = settings.port if listen.port is None else listen.port
         self._access: dict[str | None, Access] = {}
         self._stopping, self._stopped = anyio.Event(), anyio.Event()
-        engines = Engines(
+        engines = self.engines = Engines(
             settings,
             pipeline,
             calls,

@@ -45,7 +45,7 @@ def files(made):
 def draw_from(document, files, made):
     """Values for a schema. Now and then a part is replaced by anything at all."""
     words = ["user", "USER", "assistant", "tool", "chat", "transcribe", "describe", "synthesize"]
-    words += ["audio", "text", "always", "en", "fr-CA"]
+    words += ["audio", "text", "always", "en", "fr-CA", "a-conversation-key"]
 
     def value(draw, chance, schema, name=""):
         if chance.random() < 0.02 or not set(schema or ()) - {"default"}:

@@ -2,17 +2,15 @@
 
 from typing import Self, cast
 
-import anyio.to_thread
 import attrs
 
 from omni_api_http import prompts, tools, wire
 from omni_api_http.answers import MAX_SPOKEN_LETTERS, Answer
-from omni_api_http.attachments import Attachments, sound_of, unwrap
+from omni_api_http.attachments import Attachments, sound_of, voice_reference
 from omni_api_http.connections import exchange
 from omni_api_http.engines import Engines
 from omni_api_http.ollama import portal, shapes
 from omni_api_http.ollama.shapes import Envelope, Item, OllamaChat
-from omni_core import media
 from omni_core.contracts import (
     Audio,
     Confirmer,
@@ -29,7 +27,6 @@ from omni_core.contracts import (
 )
 from omni_core.errors import InvalidInput, TooLarge
 
-MIN_REFERENCE_S, MAX_REFERENCE_S, MAX_REFERENCE_BYTES = 0.5, 30, 10 << 20
 _DESCRIBE = "Describe what is attached."
 _VOICE_OPTIONS = ("temperature", "top_k", "top_p", "seed", "max_frames")
 
@@ -159,18 +156,10 @@ async def _voice(engines: Engines, body: OllamaChat, task: str) -> Voice | None:
         speech.voice if speech.voice in voices else None,  # the protocol allows any name
         speech.speed,
         language or locale,
-        await anyio.to_thread.run_sync(_reference, clip) if clip else None,
+        await voice_reference(_data(clip)) if clip else None,
         speech.reference_text or "",
         wire.present({name: getattr(speech, name) for name in _VOICE_OPTIONS}),
     )
-
-
-def _reference(item: Item) -> Audio:
-    data = unwrap(_data(item))
-    clip = media.decode_audio(data, None, MAX_REFERENCE_S, max_bytes=MAX_REFERENCE_BYTES)
-    if clip.seconds < MIN_REFERENCE_S:
-        raise InvalidInput(f"speech.speaker_audio must last at least {MIN_REFERENCE_S} seconds.")
-    return clip
 
 
 def _data(item: Item) -> str:

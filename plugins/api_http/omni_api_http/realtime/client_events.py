@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from omni_api_http.conversations import Context, Key
 from omni_api_http.wire import Json, Name, Shape
 
 MAX_ITEMS = 1000
@@ -96,6 +97,17 @@ class Cancel(Shape, tag="response.cancel"):
     response_id: Name | None = None
 
 
-ClientEvent = (
+class Resume(Shape, tag="omni.resume"):
+    conversation: Key
+    context: Context = Context()
+    voice_clip: str | None = None
+
+
+class Press(Shape, tag="omni.press"):
+    pass
+
+
+Standard = (
     Update | Append | Commit | Clear | Create | Retrieve | Delete | Truncate | Respond | Cancel
 )
+ClientEvent = Standard | Resume | Press

@@ -77,6 +77,12 @@ class FunctionTool(tools.Function):
     type: Literal["function"] = "function"
 
 
+class Extras(Shape):
+    """Giving this, even empty, also asks for the `omni.*` events."""
+
+    tools: bool = False  # the profile's own
+
+
 class Config(Shape):
     type: Literal["realtime"] = "realtime"
     instructions: str | None = None
@@ -86,6 +92,7 @@ class Config(Shape):
     tools: list[FunctionTool] = []  # noqa: RUF012
     parallel_tool_calls: bool = True
     max_output_tokens: Count | Literal["inf"] = "inf"
+    omni: Extras | None = None
 
     @property
     def spoken(self) -> bool:

@@ -20,6 +20,7 @@ from omni_api_http.realtime import client_events as client
 from omni_api_http.realtime import items
 from omni_api_http.realtime.asides import Asides
 from omni_api_http.realtime.config import Config
+from omni_api_http.realtime.extension import Extension
 from omni_api_http.realtime.response import event
 from omni_api_http.realtime.translator import Translator
 from omni_api_http.wire import Json
@@ -52,6 +53,7 @@ class Session:
         self._tasks = tasks
         self._translator = Translator(config)
         self._asides = Asides(engines, admission, self._send)
+        self._extension = Extension(call, self._tell)
         self._resampler = Resampler(config.audio.input.format.hertz, HEARING_RATE)
         self._id = new_id("sess")
         self._numbers = itertools.count(1)
@@ -81,6 +83,12 @@ class Session:
     async def _relay(self) -> None:
         async for happened in self._call.events:
             await self._send(self._translator(happened))
+            if self._config.omni:
+                await self._send(self._extension.events(happened))
+
+    async def _tell(self, news: Json) -> None:
+        await self._caught_up()
+        await self._send([news])
 
     async def _send(self, events: Iterable[Json]) -> None:
         for each in list(events):
@@ -148,10 +156,15 @@ class Session:
                 if not active or asked.response_id not in (None, active.id):
                     raise Refused(400, "response_cancel_not_active", "No such response is active.")
                 call.cancel()
+            case client.Resume():
+                await self._extension.resume(asked)
+                self._configure(self._config)
+            case client.Press():
+                call.press()
         return []
 
     def _configure(self, config: Config) -> None:
-        self._call.options = config.options(self._engines)
+        self._call.options = self._extension.options(config, self._engines)
         if (hertz := config.audio.input.format.hertz) != self._config.audio.input.format.hertz:
             self._resampler = Resampler(hertz, HEARING_RATE)
         self._translator.config = config
@@ -169,7 +182,8 @@ class Session:
 
     async def _respond(self, changes: Json) -> None:
         placed, config = wire.convert(changes, client.Placement), self._config.updated(changes)
-        options, aside = config.options(self._engines), placed.conversation == "none"
+        options = self._extension.options(config, self._engines)
+        aside = placed.conversation == "none"
         if aside or placed.input is not None:
             history, format = self._call.conversation, config.audio.input.format
             given = history.messages
