@@ -3,8 +3,10 @@
 Playwright's blocking API runs an event loop of its own, so keep async tests in other modules.
 """
 
+import os
 from contextlib import contextmanager
 
+import numpy as np
 import soundfile
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
@@ -22,7 +24,6 @@ FLAGS = (
     "--no-first-run",
     "--no-proxy-server",
     f"--host-resolver-rules=MAP {PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    "--use-fake-device-for-media-stream",
 )
 
 
@@ -35,7 +36,7 @@ class Chromium:
     def open(self, url, script="", **options):
         """A page in a browser of its own, which shares no storage. `script` runs before it."""
         usual = {"permissions": ["microphone", "camera"], "service_workers": "block", **DESKTOP}
-        context = self._browser.new_context(**usual | options)
+        context = self._browser.new_context(**usual | {"reduced_motion": "reduce"} | options)
         context.add_init_script(script)
         context.on("weberror", lambda raised: self.faults.append(str(raised.error)))
         context.on("console", self._note)
@@ -45,7 +46,8 @@ class Chromium:
 
     def will_hear(self, samples, rate=16_000):
         """What the microphone picks up, once, from when a page next opens it."""
-        soundfile.write(self._microphone, samples, rate, "PCM_16")
+        # At the end of the file, Chromium goes on repeating its last block.
+        soundfile.write(self._microphone, np.pad(samples, (0, rate)), rate, "PCM_16")
 
     def close_pages(self):
         for context in self._browser.contexts:
@@ -57,12 +59,23 @@ class Chromium:
 
 
 @contextmanager
-def running_chromium(program, folder):
+def running_chromium(program, folder, pulse=None):
+    """With a `Pulse`, its microphone and loudspeaker are used instead."""
     microphone = folder / "microphone.wav"
-    flags = [*FLAGS, f"--use-file-for-fake-audio-capture={microphone}%noloop"]
+    fakes = (
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-audio-capture={microphone}%noloop",
+    )
+    options = {"args": [*FLAGS, *fakes]}
+    if pulse:
+        options = {
+            "args": FLAGS,
+            "env": os.environ | pulse.env,
+            "ignore_default_args": ["--mute-audio"],
+        }
     with sync_playwright() as playwright:
         chromium = Chromium(
-            playwright.chromium.launch(executable_path=program, args=flags), microphone
+            playwright.chromium.launch(executable_path=program, **options), microphone
         )
         chromium.will_hear([0.0] * 1600)
         yield chromium

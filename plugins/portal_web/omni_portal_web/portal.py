@@ -1,9 +1,12 @@
 """The frontend that serves the app, and prints its link."""
 
+from contextlib import nullcontext
 from urllib.parse import quote
 
+import anyio
 from anyio.abc import TaskGroup
 from omni_api_http.server import HttpApi
+from omni_api_http.streams import LINES, json_stream
 
 from omni_core.activity import Activity, Notice
 from omni_core.contracts import Frontend
@@ -11,6 +14,7 @@ from omni_core.control import Tokens
 from omni_portal_web.pages import Pages
 
 SOURCE = "portal_web"
+LOCAL_CALL = "microphone"
 
 
 class Portal(Frontend):
@@ -19,7 +23,20 @@ class Portal(Frontend):
         self._tokens = tokens
         self._activity = activity
         pages.add("/", "index.html")
+        pages.add("/service-worker.js", "service-worker.js")  # its address bounds what it serves
+        api.route("POST", "/portal/floor", self._take_floor, access="administer")
 
     async def start(self, tasks: TaskGroup) -> None:
         link = f"{self._api.url}/#token={quote(self._tokens.owner_token, safe='')}"
         self._activity.publish(SOURCE, Notice(f"Open the portal: {link}", secret=True))
+
+    async def _take_floor(self) -> None:
+        """A page on this machine shares its room with omni's own microphone, which would answer
+        the user a second time, and the page's voice too. It hears nothing until the page hangs up.
+        """
+        calls = self._api.engines.maybe_calls
+        call = next((c for c in calls.active if c.source == LOCAL_CALL), None) if calls else None
+        with call.deafened() if call else nullcontext():
+            async with json_stream(LINES) as send:
+                await send({})
+                await anyio.sleep_forever()

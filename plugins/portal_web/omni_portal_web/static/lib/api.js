@@ -62,6 +62,8 @@ export function socket(path, protocol) {
   return new WebSocket(address, [protocol, `openai-insecure-api-key.${token}`]);
 }
 
+export const hasToken = () => token !== "";
+
 /** Use a token, or a whole link, that was pasted in. */
 export function useToken(text) {
   token = tokenIn(text.slice(text.indexOf("#"))) ?? text.trim();

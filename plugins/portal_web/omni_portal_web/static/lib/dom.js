@@ -15,9 +15,18 @@ export function svg(selector, ...rest) {
 /** Replace an element's children. Lists are flattened; null, undefined and false are left out. */
 export function fill(element, ...children) {
   const content = document.createDocumentFragment();
-  for (const child of children.flat(Infinity)) if (present(child)) content.append(child);
+  for (const child of children.flat(Infinity)) if (present(child) && child !== "") content.append(child);
   element.replaceChildren(content);
   return element;
+}
+
+/** `update(...values)` fills the element with `draw(...values)`, but only if they have changed. */
+export function redrawing(element, draw) {
+  let drawnFrom;
+  function update(...values) {
+    if (drawnFrom !== (drawnFrom = JSON.stringify(values))) fill(element, draw(...values));
+  }
+  return { element, update };
 }
 
 export const $ = (selector, within = document) => within.querySelector(selector);
