@@ -4,6 +4,7 @@
 
 The probe speaks straight to the socket. The portal runs in Chromium on a private PulseAudio, and is
 timed from outside: from the end of speech at the microphone to the first sound at the loudspeaker.
+Replies are cut to ten tokens.
 "beyond omni" is a turn's latency less omni's own figure for it, so the model's speed drops out.
 """
 
@@ -97,8 +98,10 @@ def main():
             (home := Home.under(Path(scratch))).cache.symlink_to(Home.find().cache)
             with running_omni(home, PROFILE) as omni:
                 latencies = np.array(ways[name](omni, args.clips, args.limit))
-                own = np.array(re.findall(r"answered in (\d+) ms", omni.output), float)
-        print(f"omni's own figures: {own.astype(int).tolist()}")
+                stages = re.findall(r"answered in (\d+) ms (.*)", omni.output)
+        for total, parts in stages:
+            print(f"{total:>7} ms in omni {parts}")
+        own = np.array([total for total, _ in stages], float)
         p50, p90 = np.percentile(latencies, [50, 90])
         beyond = np.median(latencies - own) if len(own) == len(latencies) else np.nan
         print(f"{name}: median {p50:.0f} ms, 90th {p90:.0f} ms, beyond omni {beyond:.0f} ms\n")
