@@ -12,7 +12,7 @@ from omni_core.control import Background, Control, Links
 from omni_core.errors import OmniError
 from omni_core.profile import Profile
 from omni_core.tasks import Changes, task_group, until
-from omni_core.tools import Approvals
+from omni_core.tools import Approvals, Gate
 from omni_indicator_gnome import session, tray
 from omni_indicator_gnome.bus import Bus, BusError, session_bus
 from omni_indicator_gnome.controls import Controls
@@ -42,6 +42,7 @@ class Indicator(Frontend):
         control: Control,
         links: Links,
         approvals: Approvals,
+        gate: Gate,
         profile: Profile,
         background: Background | None,
     ) -> None:
@@ -50,6 +51,7 @@ class Indicator(Frontend):
         self._control = control
         self._links = links
         self._approvals = approvals
+        self._gate = gate
         self._background = background
         self._shortcuts = Shortcuts(controls)
         self._updates = Updates(Path(settings.checkout).expanduser(), profile.path)
@@ -85,6 +87,7 @@ class Indicator(Frontend):
         controls, jobs, opened = self._controls, Tasks(self._control), Changes()
         presence = Presence(bus, controls)
         menu = Menu(controls, self._control, self._links, Host(bus), jobs, self._updates)
+        notifications = Notifications(bus, controls, self._approvals, self._gate, menu.open_centre)
         icon, shown = tray.Tray(controls.local.sign), DbusMenu(opened.notify)
         interface = session.Session(controls, self._shortcuts, presence)
         bus.connection.export(tray.PATH, icon)
@@ -109,7 +112,7 @@ class Indicator(Frontend):
 
         async with task_group() as tasks:
             tasks.start_soon(presence.run, self._background)
-            tasks.start_soon(Notifications(bus, controls, self._approvals, menu.open_centre).run)
+            tasks.start_soon(notifications.run)
             tasks.start_soon(relay_events, interface, controls)
             tasks.start_soon(relay_levels, interface, controls)
             tasks.start_soon(poll)

@@ -2,18 +2,19 @@
 
 import html
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from typing import Any
 
 import anyio
 from anyio.abc import TaskStatus
 from dbus_fast import Variant
 
 from omni_core.activity import Notice
-from omni_core.contracts import OWNER, Confirmation
+from omni_core.contracts import OWNER, Confirmation, Tool
 from omni_core.errors import InvalidInput
 from omni_core.tasks import task_group
-from omni_core.tools import Approvals, Settled
+from omni_core.tools import Approvals, Gate, Settled
 from omni_indicator_gnome.bus import Bus, BusError, Peer, matching, one_line
 from omni_indicator_gnome.controls import Controls
 
@@ -29,11 +30,17 @@ NORMAL, CRITICAL = 1, 2  # a critical one stays, with its buttons showing
 
 class Notifications:
     def __init__(
-        self, bus: Bus, controls: Controls, approvals: Approvals, review: Callable[[], None]
+        self,
+        bus: Bus,
+        controls: Controls,
+        approvals: Approvals,
+        gate: Gate,
+        review: Callable[[], None],
     ) -> None:
         self._bus = bus
         self._controls = controls
         self._approvals = approvals
+        self._gate = gate
         self._review = review
         self._asking: dict[tuple[str | None, int], str] = {}  # by the server's name and number
         self._news = 0
@@ -69,7 +76,8 @@ class Notifications:
     async def _ask(self, request: Confirmation) -> None:
         asker = "" if request.principal == OWNER.name else f" for {request.principal}"
         title = one_line(f"Let omni run {request.name}{asker}?", 100)
-        arguments = _legible(json.dumps(request.arguments, ensure_ascii=False)[1:-1])
+        chosen = _chosen(request.arguments, self._gate.tools.get(request.name))
+        arguments = _legible(json.dumps(chosen, ensure_ascii=False)[1:-1])
         if len(arguments) <= SHOWN_CHARS:
             yes = ["allow", "Allow"]
         else:
@@ -110,6 +118,13 @@ class Notifications:
                 elif button in ("allow", "deny"):
                     with suppress(InvalidInput):  # it has just expired
                         self._approvals.answer(OWNER, id, button == "allow")
+
+
+def _chosen(arguments: Mapping[str, Any], tool: Tool | None) -> dict[str, Any]:
+    """Less the defaults that the gate fills in. A schema from elsewhere can hide nothing so."""
+    schemas = tool.parameters.get("properties", {}) if tool and tool.lenient else {}
+    defaults = {key: schema["default"] for key, schema in schemas.items() if "default" in schema}
+    return {key: value for key, value in arguments.items() if (key, value) not in defaults.items()}
 
 
 def _legible(text: str) -> str:
