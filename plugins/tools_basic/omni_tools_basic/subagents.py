@@ -2,14 +2,17 @@
 
 import secrets
 from collections import defaultdict, deque
+from collections.abc import Callable
 from contextlib import aclosing
 from typing import Annotated, Any, Literal
 
 import attrs
 
 from omni_core.contracts import (
+    Forgetter,
     Language,
     Message,
+    Principal,
     Prompt,
     Sampling,
     TextDelta,
@@ -37,9 +40,10 @@ _ROLES = {
 class _Finished:
     record: dict[str, Any]
     untrusted: bool
+    conversation: str
 
 
-class Subagents(Toolbox):
+class Subagents(Toolbox, Forgetter):
     def __init__(self, language: Language | None) -> None:
         self._language = language
         self._finished: dict[str, deque[_Finished]] = defaultdict(lambda: deque(maxlen=KEPT))
@@ -75,13 +79,14 @@ class Subagents(Toolbox):
             "objective": objective,
             "result": text.strip(),
         }
-        self._finished[context.principal.name].append(_Finished(record, context.tainted))
+        finished = _Finished(record, context.tainted, context.conversation)
+        self._finished[context.principal.name].append(finished)
         return record
 
     @tool("read", examples=("List the sub-agents.", "Which subagents have you used so far?"))
     async def subagent_list(self, context: ToolContext) -> Result:
         """List the jobs that sub-agents have done."""
-        finished = self._finished[context.principal.name]
+        finished = self._visible(context)
         tasks = [{k: v for k, v in each.record.items() if k != "result"} for each in finished]
         result = {"tasks": tasks}
         return Untrusted(result) if any(each.untrusted for each in finished) else result
@@ -98,8 +103,25 @@ class Subagents(Toolbox):
         self._finished[context.principal.name].remove(self._find(context, task_id))
         return {"forgotten": True, "say": "That result is forgotten."}
 
+    async def forget_copies(self, principal: str, holds: Callable[[str], bool]) -> None:
+        self._erase(principal, lambda each: any(map(holds, each.record.values())))
+
+    async def forget_conversation(self, principal: Principal, conversation: str) -> None:
+        self._erase(principal.name, lambda each: each.conversation == conversation)
+
+    def _erase(self, principal: str, unwanted: Callable[[_Finished], bool]) -> None:
+        kept = (each for each in self._finished[principal] if not unwanted(each))
+        self._finished[principal] = deque(kept, maxlen=KEPT)
+
+    def _visible(self, context: ToolContext) -> list[_Finished]:
+        """Guests may share one token, so each sees only their own conversation's."""
+        finished = self._finished[context.principal.name]
+        if "administer" in context.principal.scopes:
+            return list(finished)
+        return [each for each in finished if each.conversation == context.conversation]
+
     def _find(self, context: ToolContext, task_id: str) -> _Finished:
-        for each in self._finished[context.principal.name]:
+        for each in self._visible(context):
             if each.record["task_id"] == task_id:
                 return each
         raise InvalidInput("No sub-agent's result has that id.")

@@ -5,8 +5,9 @@ from datetime import datetime
 
 import anyio
 import pytest
+from omni_tools_basic.subagents import Subagents
 
-from omni_core.contracts import Principal
+from omni_core.contracts import OWNER, Principal
 from omni_core.control import Outbox
 from omni_core.testing import ScriptedLanguage, running_tools
 
@@ -114,6 +115,25 @@ async def test_a_sub_agents_result_is_kept_until_it_is_forgotten(tools):
     assert (await tools.call("subagent_result", task_id=id)).result["result"] == "A plan."
     await tools.call("subagent_forget", task_id=id)
     assert (await tools.call("subagent_list")).result == {"tasks": []}
+
+
+async def test_guests_who_share_a_token_share_no_jobs_and_a_conversation_takes_its_own(tools):
+    async def objectives(caller):
+        return [job["objective"] for job in (await caller.call("subagent_list")).result["tasks"]]
+
+    guest = Principal("shared", frozenset({"converse"}))
+    first, second = (tools.within(principal=guest, conversation=name) for name in "ab")
+    for caller, objective in ((tools, "Mine."), (second, "Second."), (first, "First.")):
+        id = (await caller.call("subagent_delegate", objective=objective)).result["task_id"]
+    assert await objectives(second) == ["Second."]
+    assert not (await second.call("subagent_result", task_id=id)).ok
+    assert await objectives(tools.within(conversation="later")) == ["Mine."]
+
+    (keeper,) = (each for each in tools.gate.toolboxes if isinstance(each, Subagents))
+    await keeper.forget_conversation(guest, "a")
+    assert (await objectives(first), await objectives(second)) == ([], ["Second."])
+    await keeper.forget_copies(OWNER.name, lambda text: "Mine" in text)
+    assert await objectives(tools) == []
 
 
 async def test_search_and_capabilities_show_only_what_the_caller_may_use(tools):
