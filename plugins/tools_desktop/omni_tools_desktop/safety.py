@@ -31,6 +31,7 @@ _WEIGHTY = re.compile(
 )
 _LEAVING = {("escape",), ("tab",), ("shift", "tab"), ("alt", "tab")}
 _MOVING = {"shift", "left", "right", "up", "down", "home", "end", "pageup", "pagedown"}
+_SELECTING_ALL = ({"ctrl", "a"}, {"ctrl", "shift", "home"}, {"ctrl", "shift", "end"})
 _EDITING = {("ctrl", key) for key in "acfnotvxyzs"} | {("ctrl", "shift", "z"), ("ctrl", "tab")}
 
 
@@ -110,6 +111,8 @@ def doubt(step: Step, aim: Aim, view: View, settings: Settings) -> str | None:
         enters = step.submit or ("\n" in step.text and not (field and field.writable))
         if not field or enters or (step.clear and field.length > SHORT_TEXT):
             return "It may send, run or lose something."
+    if field and field.length > SHORT_TEXT and set(step.chord) in _SELECTING_ALL:
+        return "It selects a long text, which the next key would replace."
     if step.chord and not _plain_key(step.chord, bool(field)):
         return "That key may send, run or delete something."
     return None

@@ -68,6 +68,15 @@ def test_a_grant_covers_only_what_is_ordinary(step, role, name, asks):
     assert bool(safety.doubt(step, Aim(node=node), view, Settings())) == asks
 
 
+@pytest.mark.parametrize("key", ["ctrl+a", "Control+A", "shift+ctrl+End", "ctrl+shift+Home"])
+@pytest.mark.parametrize("length", [safety.SHORT_TEXT, safety.SHORT_TEXT + 1])
+def test_selecting_all_of_a_long_text_asks_as_clearing_it_does(key, length):
+    node = Node(("", "/node"), frozenset(), "textbox", length=length, writable=True)
+    view = View((), "window", "app", tree=Node(("", "/"), frozenset(), children=[node]))
+    doubt = safety.doubt(Step("hotkey", key=key), Aim(node=node), view, Settings())
+    assert bool(doubt) == (length > safety.SHORT_TEXT)
+
+
 def test_a_word_is_placed_within_its_line():
     line = ("Save or Unsave", Box(100, 0, 140, 10))
     assert matches("save", [line]) == [(line[0], Box(100, 0, 40, 10))]
