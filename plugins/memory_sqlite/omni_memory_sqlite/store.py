@@ -20,7 +20,7 @@ from omni_memory_sqlite.retrieval.terms import few, storable, terms_of
 
 Kind = Literal["fact", "exchange"]
 
-YEAR_3000 = 32_503_680_000
+YEAR_3000 = 32_503_680_000.0
 _MEMORIES = (
     """CREATE TABLE memories (
         text TEXT, person TEXT, kind TEXT, conversation TEXT, topic TEXT, key TEXT, subject TEXT,
@@ -43,7 +43,7 @@ class Memory:
     subject: str = attrs.field(default="", converter=storable)  # a newer fact on it replaces this
     untrusted: bool = attrs.field(default=False, converter=bool)
     superseded: bool = attrs.field(default=False, converter=bool)
-    saved_at: float = attrs.field(factory=time.time, validator=[ge(0), lt(YEAR_3000)])
+    saved_at: float = attrs.field(factory=time.time, validator=[ge(0.0), lt(YEAR_3000)])
     id: str = attrs.field(
         factory=lambda: secrets.token_hex(6), converter=storable, validator=max_len(64)
     )

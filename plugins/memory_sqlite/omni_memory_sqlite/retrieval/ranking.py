@@ -39,7 +39,8 @@ class Search:
         self, database: Connection, scope: str, question: str, meaning: Vector | None, signs: Signs
     ) -> None:
         query = "SELECT number, size, removals FROM scopes WHERE name = ?"
-        number, self._size, removals = database.execute(query, (scope,)).fetchone() or (0, 0, 0)
+        number, size, removals = database.execute(query, (scope,)).fetchone() or (0, 0, 0)
+        self._size: int = size
         self._database, self._meaning = database, meaning
         self._ids = range(number << SCOPE_BITS, (number + 1) << SCOPE_BITS)
         terms = few(terms_of(question))
