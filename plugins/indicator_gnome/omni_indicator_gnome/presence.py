@@ -6,6 +6,7 @@ from contextlib import suppress
 import anyio
 
 from omni_core.control import Background
+from omni_core.screen_lock import SAVERS, Saver, is_locked
 from omni_core.tasks import task_group
 from omni_indicator_gnome.bus import Bus, BusError, Peer, matching, owner_changes
 from omni_indicator_gnome.controls import Controls
@@ -15,10 +16,6 @@ NAME = "local.omni.Assistant"
 HUD = Peer("local.omni.Hud", "/local/omni/Hud", "local.omni.Hud")  # while the extension is enabled
 WATCHER = Peer(
     "org.kde.StatusNotifierWatcher", "/StatusNotifierWatcher", "org.kde.StatusNotifierWatcher"
-)
-SAVERS = (
-    Peer("org.gnome.ScreenSaver", "/org/gnome/ScreenSaver", "org.gnome.ScreenSaver"),
-    Peer("org.freedesktop.ScreenSaver", "/ScreenSaver", "org.freedesktop.ScreenSaver"),
 )
 CHECK_S = 5.0  # besides at each signal
 NUDGE_S = 0.4
@@ -54,20 +51,22 @@ class Presence:
                     await self._controls.changes.wait_for(lambda: not self.visible)
 
     async def _follow_lock(self) -> None:
-        async with self._bus.signals(*map(matching, SAVERS)) as hints:
+        async with self._bus.signals(*(matching(Peer(*saver)) for saver in SAVERS)) as hints:
             while True:
-                if (locked := await self._locked()) is not None or not self._controls.locked:
+                locked = await is_locked(self._get_active)
+                # Silence ends no lock, but a desktop may have no lock screen.
+                if locked is not None or not self._controls.locked:
                     self._controls.lock(bool(locked))
                     self._unlocked = not locked
                     self._controls.changes.notify()
                 with anyio.move_on_after(CHECK_S):
                     await hints.receive()
 
-    async def _locked(self) -> bool | None:
-        """None if nothing says. That ends no lock, but a desktop may have no lock screen."""
-        for saver in SAVERS:
-            with suppress(BusError):
-                return bool(await self._bus.call(saver, "GetActive"))
+    async def _get_active(self, saver: Saver) -> bool | None:
+        peer = Peer(*saver)
+        with suppress(BusError):
+            if await self._bus.has_owner(peer.name):
+                return bool(await self._bus.call(peer, "GetActive"))
         return None
 
     async def _follow_top_bar(self) -> None:

@@ -19,10 +19,12 @@ from omni_tools_desktop.journal import SOURCE, Journal
 from omni_tools_desktop.pilot import Pilot
 from omni_tools_desktop.seat import Seat
 from omni_tools_desktop.settings import Settings
+from omni_tools_desktop.shell import locked
 from omni_tools_desktop.step import Step
 from omni_tools_desktop.targets import Pixels
-from omni_tools_desktop.view import watching
+from omni_tools_desktop.view import Watcher, watching
 
+CHECK_S = 0.5  # between looks at the clock and the lock
 MAX_IDLE_ACTIONS = 5  # in a row that change nothing
 
 
@@ -46,14 +48,16 @@ class Grant:
         """Keeps the screen shared for as long as the grant lasts, and no longer."""
 
         async def keep() -> None:
-            async with self._piloting(steps) as self.pilot:
+            async with watching() as watcher, self._piloting(watcher, steps) as self.pilot:
                 self.terms = ComputerGrant(principal, time.time() + seconds, steps)
                 self.activity.publish(SOURCE, self.terms)
                 task_status.started()
                 held.set()
                 # By the wall's clock, which goes on through a suspend.
-                while self.live:  # noqa: ASYNC110
-                    await anyio.sleep(min(1, max(0, self.terms.expires_at - time.time())))
+                while self.live:
+                    await anyio.sleep(min(CHECK_S, max(0, self.terms.expires_at - time.time())))
+                    if self.live and await locked(watcher.bus):
+                        self.end("locked")
 
         held = anyio.Event()
         try:
@@ -107,9 +111,8 @@ class Grant:
         return shown
 
     @asynccontextmanager
-    async def _piloting(self, steps: int) -> AsyncIterator[Pilot]:
+    async def _piloting(self, watcher: Watcher, steps: int) -> AsyncIterator[Pilot]:
         async with AsyncExitStack() as stack:
-            watcher = await stack.enter_async_context(watching())
             await watcher.check_unlocked()
             memory = self.home.state / "desktop-portal.json"
             seat: Seat | None = watcher.display

@@ -4,32 +4,26 @@ import asyncio
 from contextlib import suppress
 
 from omni_core.contracts import Box
+from omni_core.screen_lock import Saver, is_locked
 from omni_tools_desktop.accessibility import Accessibility, State, Window
 from omni_tools_desktop.bus import Address, Bus
 from omni_tools_desktop.errors import BusError, NoAnswer
 from omni_tools_desktop.seat import Surface
 
 SHELL = "gnome-shell"
-_SAVERS = {
-    "org.gnome.Shell.ScreenShield": "org.gnome.ScreenSaver",
-    **{
-        f"org.{x}.ScreenSaver": f"org.{x}.ScreenSaver"
-        for x in ("freedesktop", "cinnamon", "mate", "xfce")
-    },
-}
 
 
 async def locked(bus: Bus) -> bool:
-    async def ask(name: str, interface: str) -> bool:
+    async def ask(saver: Saver) -> bool | None:
+        name, path, interface = saver
         try:
-            saver = name, "/" + interface.replace(".", "/")
-            return bool(await bus.call(saver, f"{interface}.GetActive", seconds=10))
+            return bool(await bus.call((name, path), f"{interface}.GetActive", seconds=10))
         except NoAnswer:  # it is there, so nothing can be assumed
             raise
         except BusError:
-            return False
+            return None
 
-    return any(await asyncio.gather(*(ask(*each) for each in _SAVERS.items())))
+    return bool(await is_locked(ask))
 
 
 class Shell:
