@@ -86,7 +86,14 @@ class Port(Config):
         for name, value in _DEAD_PEER.items():
             if option := getattr(socket, name, None):
                 self._socket.setsockopt(socket.IPPROTO_TCP, option, value)
-        host = self.addresses()[0]
+        return self._url(self.addresses()[0])
+
+    def local_url(self) -> str:
+        """For a client on this machine: by loopback, if the socket can be reached so."""
+        addresses = self.addresses()
+        return self._url(next(filter(is_loopback, addresses), addresses[0]))
+
+    def _url(self, host: str) -> str:
         host = f"[{host}]" if ":" in host else host
         return f"http{'s' if self.ssl_enabled else ''}://{host}:{self._socket.getsockname()[1]}"
 

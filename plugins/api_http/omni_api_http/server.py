@@ -55,7 +55,7 @@ class HttpApi(Frontend):
     ) -> None:
         listen = listen or Listen()
         host = listen.host or (on_the_network(settings.host) if listen.share else settings.host)
-        self.url = ""  # once started
+        self.url = self.local_url = ""  # once started; the second is for this machine
         self.guard = Guard(settings, host, tokens)
         self.admission = Admission(settings)
         metrics = Metrics(self.admission, activity)
@@ -100,6 +100,7 @@ class HttpApi(Frontend):
     async def start(self, tasks: TaskGroup) -> None:
         note = await anyio.to_thread.run_sync(self._choose_tls)
         self.url = self._port.open(self._port_number)
+        self.local_url = self._port.local_url()
         tasks.start_soon(self._serve)
         self._activity.publish(SOURCE, Notice(f"Serving the API at {self.url}"))
         if note:

@@ -1,34 +1,23 @@
-"""The frontend that serves the app, and prints its link."""
+"""The frontend that serves the app."""
 
 from contextlib import nullcontext
-from urllib.parse import quote
 
 import anyio
-from anyio.abc import TaskGroup
 from omni_api_http.server import HttpApi
 from omni_api_http.streams import LINES, json_stream
 
-from omni_core.activity import Activity, Notice
 from omni_core.contracts import Frontend
-from omni_core.control import Tokens
 from omni_portal_web.pages import Pages
 
-SOURCE = "portal_web"
 LOCAL_CALL = "microphone"
 
 
 class Portal(Frontend):
-    def __init__(self, api: HttpApi, pages: Pages, tokens: Tokens, activity: Activity) -> None:
+    def __init__(self, api: HttpApi, pages: Pages) -> None:
         self._api = api
-        self._tokens = tokens
-        self._activity = activity
         pages.add("/", "index.html")
         pages.add("/service-worker.js", "service-worker.js")  # its address bounds what it serves
         api.route("POST", "/portal/floor", self._take_floor, access="administer")
-
-    async def start(self, tasks: TaskGroup) -> None:
-        link = f"{self._api.url}/#token={quote(self._tokens.owner_token, safe='')}"
-        self._activity.publish(SOURCE, Notice(f"Open the portal: {link}", secret=True))
 
     async def _take_floor(self) -> None:
         """A page on this machine shares its room with omni's own microphone, which would answer

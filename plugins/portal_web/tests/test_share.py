@@ -75,6 +75,10 @@ def test_a_terminal_shows_a_qr_code_for_https_whose_token_only_converses(home):
         ) as http:
             assert http.get("/").status_code == http.get("/api/status").status_code == 200
             assert http.post("/centre/commands/status").status_code == 403
+            local, owners = re.search(r"Open the portal: (\S+)#token=(\S+)", screen).groups()
+            assert urlsplit(local).hostname == "127.0.0.1"
+            as_owner = {"Authorization": f"Bearer {owners}"}
+            assert http.get(f"{local}centre/pages", headers=as_owner).status_code == 200
         type_keys(b"\x03")
     assert token not in logs(home)
 

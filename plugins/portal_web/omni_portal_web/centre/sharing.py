@@ -1,4 +1,4 @@
-"""Tells `Links` where the pages are and, under `omni run --share`, prints the link for phones."""
+"""Tells `Links` where the pages are, and prints the owner's link and any for phones."""
 
 from urllib.parse import urlsplit
 
@@ -31,7 +31,13 @@ class Sharing(Frontend):
 
     async def start(self, tasks: TaskGroup) -> None:
         url, addresses = self._api.url, self._links.addresses
-        addresses |= {"portal": f"{url}/", "centre": f"{url}/centre"}
+        # Only by a loopback address does a page know that it shares a room with the microphone.
+        addresses |= {
+            "portal": f"{self._api.local_url}/",
+            "centre": f"{self._api.local_url}/centre",
+        }
+        owners = await self._links.to("portal")
+        self._activity.publish(SOURCE, Notice(f"Open the portal: {owners}", secret=True))
         if self._tunnel:
             public = await self._tunnel.open(url)
             self._api.guard.hosts.add(_host(public))
