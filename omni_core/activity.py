@@ -20,6 +20,13 @@ class LogSettings:
 
 
 @attrs.frozen
+class Capturing:
+    """Whether a call's microphone is open. Its state alone does not say."""
+
+    open: bool
+
+
+@attrs.frozen
 class Notice:
     """Something for the owner to read: a link, a missing microphone, a fix."""
 

@@ -8,7 +8,7 @@ import anyio.to_thread
 import attrs
 from anyio.streams.memory import MemoryObjectReceiveStream
 
-from omni_core.activity import Happening, Notice
+from omni_core.activity import Capturing, Happening, Notice
 from omni_core.call import Calls, Failed, ReplyAudible, ReplyEnded, StateChanged, Transcribed
 from omni_core.cli.confirming import describe
 from omni_core.cli.terminal import show
@@ -29,6 +29,8 @@ class Commentary:
     terminal: bool = attrs.Factory(lambda: sys.stdout.isatty())
     keys: bool = False  # a line typed at the terminal can answer a confirmation
     _state: str = ""
+    _shown: str = ""  # the state that was last printed, while it holds
+    _capturing: bool = True
     _asked: list[str] = attrs.Factory(list)  # the ids of confirmations, as they were numbered
 
     async def follow(self, feed: MemoryObjectReceiveStream[Happening]) -> None:
@@ -70,9 +72,12 @@ class Commentary:
                 return f"({escaped(name)}: {verdict})"
             case ToolFinished(call, ok) if content:
                 return f"{where}      [{escaped(call.name)}: {'done' if ok else 'failed'}]"
-            case StateChanged(state) if local and state in _RESTING and state != self._state:
+            case StateChanged(state) if local and state in _RESTING:
                 self._state = state
-                return f"({state})"
+                return self._resting()
+            case Capturing(capturing) if local:
+                self._capturing = capturing
+                return self._resting()
             case Transcribed(text=text) if content:
                 return f"{where}you:  {_one_line(text)}"
             case ReplyAudible(timings):
@@ -83,6 +88,12 @@ class Commentary:
                 ending = "" if outcome == "completed" else f" ({outcome})"
                 return f"{where}omni: {_one_line(text)}{ending}"
         return None
+
+    def _resting(self) -> str | None:
+        """With its microphone closed, a call is neither listening nor armed."""
+        before = self._shown
+        self._shown = self._state if self._capturing or self._state == "muted" else ""
+        return f"({self._shown})" if self._shown not in ("", before) else None
 
     def _confirmation(self, request: Confirmation) -> str:
         if not self.terminal:

@@ -13,7 +13,7 @@ from omni_call_local.keeper import Keeper
 from omni_call_local.loudspeaker import Output
 from omni_call_local.settings import Settings
 from omni_call_local.stream import TICK_S, Stream, open_stream
-from omni_core.activity import Activity, Notice
+from omni_core.activity import Activity, Capturing, Notice
 from omni_core.call import (
     Call,
     CallOptions,
@@ -101,6 +101,7 @@ class LocalCall(Frontend):
         devices = await Devices.now()
         microphone = Keeper("microphone", self._settings, devices, self._tell)
         loudspeaker = Keeper("loudspeaker", self._settings, devices, self._tell)
+        self._set_capturing(False)
         async with self._calls.open(SOURCE, OWNER, options) as self.call, task_group() as tasks:
             tasks.start_soon(devices.watch)
             tasks.start_soon(self._follow_call)
@@ -136,8 +137,7 @@ class LocalCall(Frontend):
 
     async def _listen(self, stream: Stream) -> None:
         resampler = Resampler(stream.rate, HEARING_RATE)
-        self._capturing = True
-        self.changes.notify()
+        self._set_capturing(True)
         try:
             while True:
                 blocks = stream.take()
@@ -149,9 +149,14 @@ class LocalCall(Frontend):
                     self._heard = samples
                 await stream.readable()
         finally:
-            self._capturing, self._heard = False, _SILENCE
+            self._heard = _SILENCE
             self.call.discard_speech()
-            self.changes.notify()
+            self._set_capturing(False)
+
+    def _set_capturing(self, capturing: bool) -> None:
+        self._capturing = capturing
+        self._tell(Capturing(capturing))
+        self.changes.notify()
 
     async def _speak(self, stream: Stream) -> None:
         output = Output(stream)
