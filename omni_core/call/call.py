@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
 import anyio
+import attrs
 from anyio.streams.memory import MemoryObjectReceiveStream
 
 from omni_core.activity import Activity
@@ -16,7 +17,7 @@ from omni_core.call.hearing import Hearing
 from omni_core.call.listener import Listener
 from omni_core.call.playback import DUCKED
 from omni_core.call.reply import Stopwatch, as_omni_error
-from omni_core.call.settings import CallOptions
+from omni_core.call.settings import CallOptions, Mode
 from omni_core.compute import Lane, Scheduler, in_lane
 from omni_core.contracts import HEARING_RATE, Message, Principal, Samples
 from omni_core.control import Outbox
@@ -260,6 +261,7 @@ class Calls:
         self.addressee = hearing.addressee
         self.active: list[Call] = []
         self.open_muted: set[str] = set()  # sources, so that a reload opens no muted microphone
+        self.open_in_mode: dict[str, Mode] = {}  # by source, in place of its options' own
         self._pipeline = pipeline
         self._hearing = hearing
         self._scheduler = scheduler
@@ -271,6 +273,8 @@ class Calls:
         self, source: str, principal: Principal, options: CallOptions
     ) -> AsyncIterator[Call]:
         """A call lasts for the block. `source` names it in logs and on screen."""
+        if (mode := self.open_in_mode.get(source)) and (mode != "wake" or self._hearing.wake):
+            options = attrs.evolve(options, mode=mode)
         send, receive = anyio.create_memory_object_stream[CallEvent](math.inf)
         with send, receive:
             async with task_group() as tasks:

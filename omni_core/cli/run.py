@@ -19,7 +19,8 @@ from omni_core.cli import BEGAN, keyboard
 from omni_core.cli.commentary import Commentary
 from omni_core.cli.loop import Stopped, run_until_signal
 from omni_core.cli.options import ProfileOption
-from omni_core.cli.terminal import show
+from omni_core.cli.switches import KeptSwitches
+from omni_core.cli.terminal import complain, show
 from omni_core.contracts import OWNER, Language
 from omni_core.control import (
     Background,
@@ -33,7 +34,6 @@ from omni_core.control import (
 )
 from omni_core.control.links import add_link_commands
 from omni_core.control.machine import add_machine_commands
-from omni_core.control.microphone import SOURCE as MICROPHONE
 from omni_core.control.microphone import add_microphone_commands, local_call
 from omni_core.control.models import ModelCommands
 from omni_core.control.plugins import add_plugin_commands
@@ -45,6 +45,7 @@ from omni_core.control.state import add_state_commands
 from omni_core.control.tools import add_tool_commands
 from omni_core.control.voices import add_voice_commands
 from omni_core.errors import InvalidInput, OmniError
+from omni_core.handover import Handover, Switches
 from omni_core.home import Home
 from omni_core.models import TerminalProgress
 from omni_core.runtime import Runtime
@@ -54,6 +55,7 @@ from omni_core.turn import Pipeline
 
 LOG_BYTES = 1_000_000
 LOGS_KEPT = 3
+PROBLEM_CHARS = 2000  # it travels in the environment
 _MODEL_ROLES = ("comprehension", "language", "speech")
 
 
@@ -80,20 +82,33 @@ def run(
     home, tunnel = Home.find(), Tunnel() if way else None
     listen = Listen(host, port, share and not tunnel)
     given = [listen, TerminalProgress(), tunnel, Background() if background else None]
-    reloader = Reloader(profiles.load(profile, home), home, list(filter(None, given)))
-    with suppress(Stopped):
-        run_until_signal(_Session(reloader, share, tunnel).run)
+    handover, reloader = Handover.take(), None
+    try:
+        reloader = Reloader(profiles.load(profile, home), home, list(filter(None, given)))
+        reloader.problem = handover.problem
+        with suppress(Stopped):
+            run_until_signal(_Session(reloader, share, tunnel, handover.switches).run)
+    except Exception as error:
+        if not handover.undo or (reloader and reloader.starts):
+            raise
+        cause = str(error) if isinstance(error, OmniError) else repr(error)
+        complain(f"The update does not start, so it is being rolled back. {cause}")
+        handover.undo.run()
+        problem = f"The update did not start, and was rolled back. {cause}"
+        Handover(handover.switches, problem=problem[:PROBLEM_CHARS]).restart_at_exit()
 
 
 class _Session:
-    """What outlasts a reload: the keyboard, the tunnel, and whether the microphone is muted."""
+    """What outlasts a reload: the keyboard, the tunnel, and the user's switches."""
 
-    def __init__(self, reloader: Reloader, share: bool, tunnel: Tunnel | None) -> None:
+    def __init__(
+        self, reloader: Reloader, share: bool, tunnel: Tunnel | None, switches: Switches
+    ) -> None:
         self._reloader = reloader
         self._share = share
         self._tunnel = tunnel
         self._began = BEGAN
-        self._muted = False
+        self._switches = KeptSwitches(switches)
         self._reading = False
         self._typed, self._lines = anyio.create_memory_object_stream[str]()
 
@@ -108,8 +123,7 @@ class _Session:
         """Returns when a reload is wanted."""
         home, activity, control = runtime.get(Home), runtime.get(Activity), runtime.get(Control)
         calls = runtime.get(Calls) if runtime.provides(Calls) else None
-        if calls and self._muted:
-            calls.open_muted.add(MICROPHONE)
+        self._switches.restore(runtime, calls)
         started = anyio.Event()
         commentary = Commentary(activity.settings.content)
         with activity.watch() as feed:
@@ -124,6 +138,7 @@ class _Session:
                     show(f"Starting on the {runtime.profile.name} profile.")
                     tasks.start_soon(commentary.follow, feed)
                     async with runtime.running():
+                        self._switches.started()
                         started.set()
                         self._reloader.started()
                         await _announce(runtime, activity, self._reloader.problem, self._began)
@@ -136,8 +151,7 @@ class _Session:
                             )
                         await self._reloader.wanted()
                         self._began = time.monotonic()
-                        if call := local_call(calls):
-                            self._muted = call.state == "muted"
+                        self._switches.note()
                         tasks.cancel_scope.cancel()
 
     def _keyboard(self) -> AsyncIterable[str]:

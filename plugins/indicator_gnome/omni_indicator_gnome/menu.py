@@ -1,9 +1,6 @@
 """The indicator's menu. Each item is one of the control service's commands, or of `Controls`."""
 
-import atexit
-import os
 import re
-import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
@@ -12,6 +9,7 @@ from typing import Any
 
 from omni_core.control import Control, Links
 from omni_core.errors import Unsupported
+from omni_core.handover import Handover, Switches
 from omni_indicator_gnome.controls import Controls, Work
 from omni_indicator_gnome.dbusmenu import Item
 from omni_indicator_gnome.host import Host
@@ -159,8 +157,11 @@ class Menu:
         await self._host.copy(await self._links.to("shared"))
 
     async def _update(self) -> None:
-        await self._updates.install()
-        atexit.register(os.execv, sys.executable, [sys.executable, *sys.orig_argv[1:]])
+        undo, controls = await self._updates.install(), self._controls
+        switches = Switches(
+            controls.muted, controls.call.options.mode, not controls.cameras_allowed
+        )
+        Handover(switches, undo).restart_at_exit()
         shut_down()
 
     def _switch(self, label: str, on: bool, turn: Callable[[bool], None]) -> Item:

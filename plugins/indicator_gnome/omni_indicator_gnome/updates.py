@@ -8,7 +8,9 @@ from pathlib import Path
 import anyio
 
 from omni_core.errors import OmniError
+from omni_core.handover import Undo
 
+GIT = ("git", "--git-dir=.git")  # never a repository above it
 GIT_S = 120
 INSTALL_S = 3600  # llama.cpp may have to be compiled
 
@@ -19,6 +21,7 @@ class Updates:
         self.installing = False
         self._checkout = checkout
         self._profile = str(profile)
+        self._setting_up = [sys.executable, "scripts/environment.py", "profile", self._profile]
 
     async def check(self) -> None:
         """Only a fast-forward counts, so that none of the user's own commits is lost."""
@@ -28,7 +31,7 @@ class Updates:
         newer = theirs and not ours
         self.available = await self._git("rev-parse", "@{upstream}") if newer else None
 
-    async def install(self) -> None:
+    async def install(self) -> Undo:
         """Weights are left as they are. The running omni is the old one still."""
         if self.installing or not (commit := self.available):
             raise OmniError("There is no update to install.")
@@ -36,12 +39,14 @@ class Updates:
         try:
             if await self._git("status", "--porcelain", "--untracked-files=no"):
                 raise OmniError(f"{self._checkout} has edits. Commit or stash them, then update.")
-            await self._move_to(commit, await self._git("rev-parse", "HEAD"))
+            reset = [*GIT, "reset", "--quiet", "--keep", await self._git("rev-parse", "HEAD")]
+            await self._move_to(commit, reset)
             self.available = None
+            return Undo(str(self._checkout.absolute()), [reset, self._setting_up])
         finally:
             self.installing = False
 
-    async def _move_to(self, commit: str, before: str) -> None:
+    async def _move_to(self, commit: str, reset: list[str]) -> None:
         with anyio.CancelScope(shield=True):
             await self._git("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", commit)
         try:
@@ -50,18 +55,17 @@ class Updates:
             await self._run(sys.executable, "-m", "omni_core", "profiles", "show", self._profile)
         except BaseException as error:
             with anyio.CancelScope(shield=True):
-                await self._git("reset", "--quiet", "--keep", before)
+                await self._run(*reset)
                 await self._set_up()
             if isinstance(error, OmniError):
                 raise OmniError(f"The update failed, and was rolled back. {error}") from None
             raise
 
     async def _set_up(self) -> None:
-        script = (sys.executable, "scripts/environment.py")
-        await self._run(*script, "profile", self._profile, seconds=INSTALL_S)
+        await self._run(*self._setting_up, seconds=INSTALL_S)
 
     async def _git(self, *arguments: str) -> str:
-        return await self._run("git", "--git-dir=.git", *arguments)  # never a repository above it
+        return await self._run(*GIT, *arguments)
 
     async def _run(self, *command: str, seconds: float = GIT_S) -> str:
         try:

@@ -50,6 +50,13 @@ async def test_one_that_does_not_install_or_load_is_rolled_back(
     assert (checkout.read("version"), checkout.read("installed")) == ("1", installed)
 
 
+async def test_one_that_is_installed_can_be_undone(checkout, updates):
+    checkout.publish({"version": "2"})
+    await updates.check()
+    (await updates.install()).run()
+    assert (checkout.read("version"), checkout.read("installed")) == ("1", "21")
+
+
 async def test_the_users_edits_and_commits_are_never_overwritten(checkout, updates):
     checkout.publish({"version": "2"})
     await updates.check()
