@@ -1,4 +1,5 @@
 import base64
+import re
 import threading
 
 import anyio.to_thread
@@ -235,7 +236,8 @@ def test_the_page_records_a_photo_a_video_and_a_sound_that_is_shown_dimly(site, 
         button(page, "Attach").click()
         button(page, kind).click()
         expect(page.locator(".viewfinder")).to_have_js_property("readyState", 4)
-        page.wait_for_timeout(400 * (kind == "Video"))
+        if kind == "Video":  # a busy machine's encoder is slow to give its first frame
+            expect(page.get_by_role("timer")).not_to_have_text(re.compile("0:0[01]"))
         button(page, finish).click()
         page.get_by_label(f"Remove {kind}").wait_for()
     expect(ask(page, "Look.")).to_contain_text("This is a reply.")
