@@ -1,6 +1,7 @@
 """Keeps the indicator, its menu and the session interface on the bus whenever there is one."""
 
 import logging
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -76,7 +77,8 @@ class Indicator(Frontend):
             try:
                 async with session_bus() as bus:
                     told = False
-                    await until(bus.closed, partial(self._serve, bus))
+                    with suppress(OSError):  # a signal was sent just as the bus went
+                        await until(bus.closed, partial(self._serve, bus))
             except BusError as error:
                 if not told:
                     self._controls.complain(f"{error} omni keeps trying.")
@@ -95,20 +97,20 @@ class Indicator(Frontend):
         bus.connection.export(session.PATH, interface)
 
         async def poll() -> None:
-            first = True
+            wanted, told = True, ""
             while True:
                 try:
                     for news in await jobs.refresh():
                         interface.Task(*news)
-                    if first or shown.open:
+                    if wanted or shown.open:
                         await menu.refresh()
                 except OmniError as error:
-                    if first:
-                        controls.complain(str(error))
-                first = False
+                    if told != (told := str(error)):
+                        controls.complain(told)
                 shown.show(menu.items())
-                with anyio.move_on_after(OPEN_POLL_S if shown.open else TASKS_POLL_S):
+                with anyio.move_on_after(OPEN_POLL_S if shown.open else TASKS_POLL_S) as waiting:
                     await opened.next()
+                wanted = not waiting.cancelled_caught
 
         async with task_group() as tasks:
             tasks.start_soon(presence.run, self._background)

@@ -25,6 +25,7 @@ SERVER = Peer(
 )
 SHOWN_CHARS = 140  # of arguments; a banner may cut off more, and nobody approves those unseen
 PROBLEM_CHARS = 400
+SETTLE_S = 0.1  # a spoken shortcut answers its own confirmation at once, and needs no banner
 NORMAL, CRITICAL = 1, 2  # a critical one stays, with its buttons showing
 
 
@@ -67,7 +68,9 @@ class Notifications:
         with suppress(BusError):  # the terminal and the control centre have it too
             match event:
                 case Confirmation() if event.id not in self._asking.values():
-                    await self._ask(event)
+                    await anyio.sleep(SETTLE_S)
+                    if event in self._approvals.pending(OWNER):
+                        await self._ask(event)
                 case Settled():
                     await self._withdraw(lambda id: id == event.id)
                 case Notice(problem=True, secret=False):
