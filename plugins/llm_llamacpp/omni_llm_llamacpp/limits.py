@@ -68,7 +68,7 @@ def _check_media(prompt: Prompt) -> None:
 def parts_of(media: Iterable[Media]) -> list[Audio | Image]:
     """A video is its frames, and then its soundtrack."""
     groups = ((*m.frames, m.soundtrack) if isinstance(m, Video) else (m,) for m in media)
-    return [part for group in groups for part in group if part]
+    return [part for group in groups for part in group if isinstance(part, Audio | Image)]
 
 
 def _check_sampling(sampling: Sampling) -> None:
