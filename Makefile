@@ -6,6 +6,7 @@ ARGS ?=
 
 SETUP := $(PYTHON) scripts/environment.py
 BIN := .venv/bin
+PYTEST := PATH="$$PATH:$(CURDIR)/.tools/uv/bin:$(CURDIR)/.tools/bin" $(BIN)/pytest
 
 .PHONY: help run install test lint constraints
 
@@ -20,7 +21,11 @@ install: ## Install every plugin and the development tools
 	@$(SETUP) everything
 
 test: install ## Run the tests: make test [ARGS="tests/cli -x"]
-	@PATH="$$PATH:$(CURDIR)/.tools/uv/bin:$(CURDIR)/.tools/bin" $(BIN)/pytest $(ARGS)
+ifdef ARGS
+	@$(PYTEST) $(ARGS)
+else
+	@$(PYTEST) -m "not live_audio" -n 2 --dist loadfile; rest=$$?; $(PYTEST) -m live_audio && exit $$rest
+endif
 
 lint: install ## Check style, types and who imports what
 	$(BIN)/ruff check .

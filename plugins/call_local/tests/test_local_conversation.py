@@ -21,6 +21,8 @@ from omni_core.contracts import (
 from omni_core.errors import OmniError
 from omni_core.testing import ScriptedLanguage, scripted_runtime
 
+pytestmark = pytest.mark.live_audio
+
 STORY = (
     "The river rises in the northern hills and flows south for six hundred miles, past three "
     "large cities and a great many farms, until at last it reaches the sea."

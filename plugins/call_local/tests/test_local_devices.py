@@ -19,6 +19,8 @@ from omni_core.contracts import SPEAKING_RATE
 from omni_core.errors import OmniError
 from omni_core.testing import ScriptedSpeech, ScriptedTranscriber, tone
 
+pytestmark = pytest.mark.live_audio
+
 # No virtual device refuses a rate, so PortAudio's binding is made to do so for it.
 ONE_RATE = """
 import sounddevice

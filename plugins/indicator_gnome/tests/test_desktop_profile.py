@@ -1,12 +1,15 @@
 """The desktop profile as a service: real models, GNOME Shell and PulseAudio."""
 
 import anyio
+import pytest
 from rigs.process import SMALLEST, running_omni, wait_until
 from rigs.pulse import synthesize
 from rigs.top_bar import INTERFACE
 
 from omni_core.contracts import Speech
 from omni_core.testing import scripted_runtime
+
+pytestmark = pytest.mark.live_audio
 
 PROFILE = SMALLEST.replace('"server"', '"desktop"').replace("max_tokens = 60", "max_tokens = 16")
 

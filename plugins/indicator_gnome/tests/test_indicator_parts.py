@@ -1,5 +1,6 @@
-"""What needs no desktop."""
+"""What needs no top bar."""
 
+from contextlib import suppress
 from types import SimpleNamespace
 
 import anyio
@@ -7,8 +8,8 @@ import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from omni_indicator_gnome import doorway
-from omni_indicator_gnome.bus import one_line, sendable
+from omni_indicator_gnome import doorway, frontend
+from omni_indicator_gnome.bus import one_line, sendable, session_bus
 from omni_indicator_gnome.shortcuts import Shortcuts
 from rigs.process import omni
 
@@ -114,12 +115,28 @@ async def test_another_users_browser_is_not_let_in(monkeypatch):
                 pass
 
 
-async def test_with_no_desktop_a_service_says_so_and_does_not_listen(
-    local_call, pulse, monkeypatch, tmp_path
-):
-    monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:path={tmp_path}/none")
+async def test_a_service_waits_for_a_bus_and_outlives_it(local_call, pulse, gnome, monkeypatch):
+    address = f"unix:path={gnome.folder}/bare-bus"
+    monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", address)
+    monkeypatch.setattr(frontend, "RECONNECT_S", 0.05)
+
+    def complaints():
+        return sum("keeps trying" in notice.text for notice in local.all(Notice))
+
+    async def served():
+        with suppress(OmniError):
+            async with session_bus() as bus:
+                return await bus.has_owner("local.omni.Assistant")
+
     async with local_call(Background(), plugins={"indicator_gnome": {}}) as local:
-        await local.until(lambda: any("no desktop session" in n.text for n in local.all(Notice)))
+        await local.until(complaints)
+        with gnome.launch("dbus-daemon", "--session", "--nofork", f"--address={address}"):
+            with anyio.fail_after(60):
+                while not await served():  # noqa: ASYNC110
+                    await anyio.sleep(0.05)
+            assert local.frontend.sign == "closed", "this bus has no top bar"
+        local.call.say("Signals are still being sent.")
+        await local.until(lambda: complaints() > 1)
         assert not pulse.listeners()
 
 

@@ -3,6 +3,7 @@ import json
 from difflib import SequenceMatcher
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 from rigs.browser import PLAIN_HOST, accessibility_faults
 from rigs.house import House, call, model
@@ -13,6 +14,8 @@ from omni_core.call import CallOptions, Calls
 from omni_core.contracts import OWNER, Image
 from omni_core.media import decode_audio, encode_audio
 from omni_core.testing import silence, tone
+
+pytestmark = pytest.mark.live_audio
 
 WAKE_LOCK = """
 window.locks = 0;
