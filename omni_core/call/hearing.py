@@ -16,14 +16,15 @@ from omni_core.contracts import (
     VoiceActivity,
     WakeDetector,
 )
-from omni_core.turn.voiced import FRAME_S, frames_in
+from omni_core.turn.voiced import frames_in
 
 # Past this, an utterance's start is settled as text, so the last pass costs the same at any length.
 _LONGEST_OPEN = frames_in(12)
 _LONGEST_SETTLED = frames_in(28)
 _EARLIEST_CUT = frames_in(4)
 _TAIL = frames_in(0.3)  # of silence that is transcribed with the speech
-_SURE = 0.75  # a transcript with less confidence is made again with all of that
+_SURE = 0.75  # a transcript with less confidence is made again, more carefully
+_FADE_S = 0.19  # which that waits for; a longer wait hears no better
 
 
 class Hearing:
@@ -78,7 +79,7 @@ class Hearing:
         utterance.draft, utterance.sound = transcript.text, transcript.sound
         if cut_short and transcript.confidence < _SURE:
             # The last word's end may be fading still, and the turn cannot be over before it has.
-            await utterance.quiet_for(_TAIL * FRAME_S)
+            await utterance.quiet_for(_FADE_S)
             utterance.draft = (await transcribe(_spoken_frames(utterance), careful=True)).text
         return joined(utterance.settled, utterance.draft)
 
