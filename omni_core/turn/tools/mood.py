@@ -24,6 +24,10 @@ _REMARK = re.compile(
     r"(?:i|we|my|our|it|that|this|you|he|she|they|the)\b(?!.*\b(?:need|want|like|please)\b)"
     r"[^,;:.]*\W*$"
 )
+_WORDS = re.compile(
+    r"(?:please |(?:can|could|would|will) you )*"
+    r"(?:(?:tell|teach|give) me|explain|describe|define|translate|summari[sz]e|convert|draft)\b"
+)
 _TAG = re.compile(r"\b(?:is|did|has|was|are|have|do|does)n't (?:it|you|there|they|i|we)\W*$")
 _SENTENCE = re.compile(r"(?<=[.!?])\s+")
 _DENIES = re.compile(
@@ -41,6 +45,11 @@ def is_denial(text: str) -> bool:
 def is_remark(text: str) -> bool:
     """Whether it is one clause that only tells of something."""
     return bool(_REMARK.match(_LEAD_IN.sub("", text.lower().strip())))
+
+
+def wants_words(text: str) -> bool:
+    """Whether it is an order that a reply alone may carry out."""
+    return bool(_WORDS.match(_LEAD_IN.sub("", text.lower().strip())))
 
 
 def is_question(text: str) -> bool:

@@ -7,7 +7,7 @@ import attrs
 
 from omni_core.contracts import Tool
 from omni_core.turn.tools.classifier import Scores
-from omni_core.turn.tools.mood import is_question, is_remark
+from omni_core.turn.tools.mood import is_question, is_remark, wants_words
 
 SEARCH = "tool_search"
 MOST_OFFERED = 3
@@ -56,7 +56,8 @@ def choose(scores: Scores, usable: Mapping[str, Tool], request: str, known: floa
         return Route("tools" if sure else "maybe", tuple(offered)[:MOST_OFFERED])
     if described:
         return Route("maybe", tuple(described[:MOST_OFFERED]))
-    if found or scores.unsupported > max(least, chat):
+    refused = top if found else 0 if wants_words(request) else scores.unsupported
+    if refused > max(least, scores.chat):  # with no bias: what is doubtful is checked for claims
         return Route("unsupported")
     plainly = scores.chat >= PLAINLY_CHAT and scores.unsupported < LEAST
     return Route("chat" if question or plainly else "doubtful")

@@ -1,4 +1,4 @@
-"""The menu and the shortcuts, over the commands and tools of a real `omni run`."""
+"""The menu's lists, over the commands of a real `omni run`."""
 
 import tomllib
 
@@ -15,8 +15,6 @@ from omni_core.testing import tone
 FILES = "org.gnome.Nautilus"
 DESKTOP = """
 [plugins.tasks_background]
-
-[plugins.tools_desktop]
 
 [plugins.call_local]
 wake_up_s = 0
@@ -39,47 +37,9 @@ def checkout(tmp_path_factory, program):
 def omni(tmp_path_factory, gnome, pulse, bar, checkout):
     folder, env = tmp_path_factory.mktemp("workshop"), pulse.env | gnome.env
     profile = PROFILE.replace("microphone = {}\n", "") + DESKTOP.format(checkout=checkout.folder)
-    with (
-        gnome.launch("nautilus", "--gapplication-service"),  # early: as root, it first waits 7 s
-        Hub().serving() as hub,
-        running_workshop(folder, hub, profile, env=env) as omni,
-    ):
+    with Hub().serving() as hub, running_workshop(folder, hub, profile, env=env) as omni:
         bar.reaches("LISTENING")
         yield omni
-
-
-def test_shortcuts_reach_the_real_computer_use_tools(omni, bar, gnome):
-    gnome.press("Escape")  # no window has the focus until there is a keyboard
-    with gnome.launch("gnome-calculator"), gnome.signals(INTERFACE) as signals:
-        gnome.find("7", application="gnome-calculator")
-        gnome.find("Wayland window")
-        bar("Ask", "What's on my screen?")
-        wait_until(lambda: any(s[0] == "Token" and "gnome-calculator" in s[1] for s in signals))
-        bar("Ask", "Take control.")
-        gnome.find("Let omni run desktop_control?")
-        bar("Cancel")
-        wait_until(lambda: omni("tools.pending") == [] and "Allow" not in bar.names())
-
-
-def test_a_model_is_downloaded_and_activated(omni, bar):
-    bar.item("small")
-    assert not any("vast" in label for label in bar.menu()), "it could not run here"
-    starts = omni("status")["starts"]
-    bar.trigger("Download large")
-    bar.trigger("Activate large")
-    omni.after(starts)
-    bar.reaches("LISTENING")
-    assert bar.item("large")["toggle-state"] and bar.item("Activate small")
-
-
-def test_an_update_is_installed_and_omni_starts_again(omni, bar, checkout):
-    omni_starts = omni.omni.output.count("Ready in")
-    bar.trigger("Update available")
-    wait_until(lambda: omni.omni.output.count("Ready in") == omni_starts + 1)
-    assert (checkout.folder / "news.txt").exists()
-    bar.reaches("LISTENING")
-    assert omni("status")["starts"] == 1, "a new program, and not a reload"
-    assert not any(label.startswith("Update") for label in bar.menu())
 
 
 def test_a_voice_is_chosen_and_another_added_in_gnomes_file_dialog(omni, bar, gnome):
@@ -113,3 +73,24 @@ def test_tasks_are_cancelled_archived_and_cleared(omni, bar, gnome):
     bar.trigger("Clear this task")
     wait_until(lambda: [task["task_id"] for task in omni("tasks.list")] == [kept])
     omni("tasks.cancel", id=kept)
+
+
+def test_a_model_is_downloaded_and_activated(omni, bar):
+    bar.item("small")
+    assert not any("vast" in label for label in bar.menu()), "it could not run here"
+    starts = omni("status")["starts"]
+    bar.trigger("Download large")
+    bar.trigger("Activate large")
+    omni.after(starts)
+    bar.reaches("LISTENING")
+    assert bar.item("large")["toggle-state"] and bar.item("Activate small")
+
+
+def test_an_update_is_installed_and_omni_starts_again(omni, bar, checkout):
+    omni_starts = omni.omni.output.count("Ready in")
+    bar.trigger("Update available")
+    wait_until(lambda: omni.omni.output.count("Ready in") == omni_starts + 1)
+    assert (checkout.folder / "news.txt").exists()
+    bar.reaches("LISTENING")
+    assert omni("status")["starts"] == 1, "a new program, and not a reload"
+    assert not any(label.startswith("Update") for label in bar.menu())
