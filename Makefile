@@ -24,7 +24,7 @@ test: install ## Run the tests: make test [ARGS="tests/cli -x"]
 ifdef ARGS
 	@$(PYTEST) $(ARGS)
 else
-	@$(PYTEST) -m "not live_audio" -n 2 --dist loadfile; rest=$$?; $(PYTEST) -m live_audio && exit $$rest
+	@$(PYTEST) -m "not real_time" -n 2 --dist loadfile; rest=$$?; $(PYTEST) -m real_time && exit $$rest
 endif
 
 lint: install ## Check style, types and who imports what

@@ -191,7 +191,7 @@ def test_a_long_recording_is_read_in_flat_memory(tmp_path, format):
     assert peak < 4e6  # the whole would take 38 MB
 
 
-def test_live_audio_and_plain_wav_load_neither_ffmpeg_nor_pillow():
+def test_real_time_and_plain_wav_load_neither_ffmpeg_nor_pillow():
     script = """
 import sys, numpy
 from omni_core.contracts import Audio

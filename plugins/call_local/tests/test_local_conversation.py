@@ -21,7 +21,7 @@ from omni_core.contracts import (
 from omni_core.errors import OmniError
 from omni_core.testing import ScriptedLanguage, scripted_runtime
 
-pytestmark = pytest.mark.live_audio
+pytestmark = pytest.mark.real_time
 
 STORY = (
     "The river rises in the northern hills and flows south for six hundred miles, past three "

@@ -19,7 +19,7 @@ from omni_core.contracts import SPEAKING_RATE
 from omni_core.errors import OmniError
 from omni_core.testing import ScriptedSpeech, ScriptedTranscriber, tone
 
-pytestmark = pytest.mark.live_audio
+pytestmark = pytest.mark.real_time
 
 # No virtual device refuses a rate, so PortAudio's binding is made to do so for it.
 ONE_RATE = """

@@ -9,7 +9,7 @@ from rigs.top_bar import INTERFACE
 from omni_core.contracts import Speech
 from omni_core.testing import scripted_runtime
 
-pytestmark = pytest.mark.live_audio
+pytestmark = pytest.mark.real_time
 
 PROFILE = SMALLEST.replace('"server"', '"desktop"').replace("max_tokens = 60", "max_tokens = 16")
 
@@ -35,6 +35,8 @@ def test_a_spoken_question_moves_the_indicator_and_mute_stops_capture(bar, gnome
             gnome.find("omni: listening", "label")
         labels = [signal[1] for signal in shown if signal[0] == "XAyatanaNewLabel"]
         assert labels == [f"omni: {s}" for s in ("hearing", "thinking", "speaking", "listening")]
+        said = [signal[1] for signal in told if signal[0] in ("Transcript", "Reply")]
+        assert "Paris" in said[-1], said
         assert gnome.find("Paris"), "in the captions"
         with bar.panel():
             assert "capital of france" in gnome.find("You: ").name.lower()

@@ -12,6 +12,8 @@ from rigs.workshop import PROFILE, running_workshop
 
 from omni_core.testing import tone
 
+pytestmark = pytest.mark.real_time
+
 FILES = "org.gnome.Nautilus"
 DESKTOP = """
 [plugins.tasks_background]

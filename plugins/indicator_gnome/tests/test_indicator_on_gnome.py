@@ -46,6 +46,8 @@ from omni_core.testing import (
 )
 from omni_core.tools import Gate
 
+pytestmark = pytest.mark.real_time
+
 FULL_SCREEN = """
 imports.gi.versions.Gtk = "4.0";
 imports.gi.Gtk.init();

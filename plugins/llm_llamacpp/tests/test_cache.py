@@ -1,6 +1,7 @@
 """What the engine evaluates, and what it reuses."""
 
 import itertools
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -162,7 +163,7 @@ def test_token_steps_never_poll_for_an_interrupt(small, chat, monkeypatch):
 
 def test_simultaneous_replies_share_their_batches_and_their_prefix(new_engine, chat):
     engine = new_engine()
-    schema = {"const": "one two three four five six seven eight"}
+    schema = {"type": "string", "pattern": "^[ab]{40}$"}
     replies = [engine.add(chat(RULES, f"{n} Go.", json_schema=schema)) for n in range(4)]
     engine.finish()
     assert [1, 1, 1, 1] in engine.batches
@@ -199,7 +200,8 @@ def test_a_reply_that_fills_the_context_ends_for_length(stepper, weights, chat):
 
 def test_a_live_turn_takes_the_only_sequence_from_a_request(hybrid, chat):
     engine = hybrid(sequences=1)
-    request = engine.add(chat("First", tokens=40, json_schema={"const": "the request goes on"}))
+    prompt = chat("First", tokens=40, json_schema={"type": "string", "pattern": "^[ab]{20}$"})
+    request = engine.add(prompt)
     while not request.text:
         engine.step()
     live = engine.add(chat("Second"), lane=Lane.LIVE)
@@ -207,4 +209,4 @@ def test_a_live_turn_takes_the_only_sequence_from_a_request(hybrid, chat):
         engine.step()
     assert not request.ended
     engine.finish()
-    assert request.text == '"the request goes on"'
+    assert re.fullmatch('"[ab]{20}"', request.text)

@@ -15,7 +15,7 @@ from omni_core.contracts import OWNER, Image
 from omni_core.media import decode_audio, encode_audio
 from omni_core.testing import silence, tone
 
-pytestmark = pytest.mark.live_audio
+pytestmark = pytest.mark.real_time
 
 WAKE_LOCK = """
 window.locks = 0;

@@ -19,6 +19,8 @@ from omni_core.home import Home
 from omni_core.testing import ScriptedConfirmer, ScriptedLanguage
 from omni_core.tools import Approvals
 
+pytestmark = pytest.mark.real_time
+
 FORM = ("gjs", "-c", Path(__file__).with_name("form.js").read_text())
 ACTIONS = ("org.example.Form", "/org/example/Form", "org.gtk.Actions")
 PORTALS = ("org.freedesktop.portal.Desktop", "/org/freedesktop/portal/desktop")

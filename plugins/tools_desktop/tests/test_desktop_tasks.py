@@ -14,6 +14,8 @@ from rigs.gnome import ROOT
 from omni_core.activity import Activity
 from omni_core.contracts import OWNER, ComputerGrant, ComputerStep
 
+pytestmark = pytest.mark.real_time
+
 FORM = ("gjs", "-c", Path(__file__).with_name("form.js").read_text())
 
 
