@@ -46,7 +46,8 @@ class TopBar:
         try:
             yield
         finally:
-            self.gnome.press("Escape")
+            # Until it has closed, the next Super+J would close it instead.
+            wait_until(lambda: self.gnome.press("Escape") or "Hold to talk" not in self.names(), 20)
 
     def menu(self):
         """The menu as the Shell is given it on opening: each item's id and properties, by label."""

@@ -338,10 +338,15 @@ def test_the_cameras_are_open_only_while_the_view_is(omni, bar, gnome):
 def test_the_link_that_is_copied_can_only_converse(omni, bar, gnome):
     omni.get(Links).addresses["shared"] = "https://omni.example/"
     bar.choose("Copy link")
-    time.sleep(0.3)
-    with bar.panel():
+
+    def paste_and_send():
         with gnome.pressing("Control"):
             gnome.press("v")
-        wait_until(lambda: gnome.press("Return") or any("#token" in name for name in bar.names()))
+        time.sleep(0.3)  # the clipboard answers in its own time
+        gnome.press("Return")
+        return any("#token" in name for name in bar.names())
+
+    with bar.panel():
+        wait_until(paste_and_send, 20)
         pasted = gnome.find("You: https://omni.example/#token=").name
     assert omni.get(Tokens).authenticate(pasted.partition("=")[2]).scopes == {"converse"}
