@@ -198,10 +198,11 @@ def test_the_panel_is_worked_by_keyboard_and_shows_markup_as_text(omni, bar, gno
         gnome.click(gnome.find("Thinking", "page tab"))
         gnome.find("Thinking: Let me see.")
         gnome.click(gnome.find("Conversation", "page tab"))
+        bar.reaches("LISTENING")
 
     omni.ears.text = "Held words."
     bar("SetMode", "push")
-    with bar.panel():
+    with bar.panel(), gnome.signals(INTERFACE) as signals:
         gnome.press("Tab")
         wait_until(lambda: any("focused" in w.states and "Hold" in w.name for w in gnome.widgets()))
         with gnome.pressing(" "):
@@ -209,6 +210,7 @@ def test_the_panel_is_worked_by_keyboard_and_shows_markup_as_text(omni, bar, gno
             anyio.run(pulse.speak, tone(0.3))
             assert bar.state == "HEARING"
         gnome.find("You: Held words.")
+        wait_until(lambda: any(signal[0] == "Reply" for signal in signals))
 
 
 def test_the_bus_tells_of_the_local_call_alone_and_refuses_bad_input(omni, bar, gnome, say):
@@ -337,9 +339,10 @@ def test_the_cameras_are_open_only_while_the_view_is(omni, bar, gnome):
 
 def test_the_link_that_is_copied_can_only_converse(omni, bar, gnome):
     omni.get(Links).addresses["shared"] = "https://omni.example/"
-    bar.choose("Copy link")
 
     def paste_and_send():
+        bar.trigger("Copy link")
+        time.sleep(0.3)
         with gnome.pressing("Control"):
             gnome.press("v")
         time.sleep(0.3)  # the clipboard answers in its own time
